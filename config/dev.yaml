@@ -1,0 +1,7 @@
+# One GPU, and nothing left behind by `cdk destroy`.
+retain_data: false
+high_availability: false
+
+endpoint:
+  min_instances: 1
+  max_instances: 2

@@ -1,0 +1,30 @@
+# The whole system on one machine: `mangaassist up`.
+retain_data: false
+high_availability: false
+
+model:
+  source: HuggingFaceTB/SmolLM2-135M-Instruct
+  quantization: none
+
+engine:
+  dtype: float32
+  max_model_len: 4096
+  max_lora_rank: 64
+
+endpoint:
+  min_instances: 1
+  max_instances: 2
+
+quantize:
+  group_size: 64 # The small model is 576 wide.
+
+rollout:
+  step_seconds: 5
+
+sampling:
+  max_tokens: 160
+
+# A CPU that other programs share is slow to prefill.
+timeouts:
+  first_token: 45
+  between_tokens: 25

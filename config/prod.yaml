@@ -1,0 +1,20 @@
+# Every part survives the loss of a zone, and data outlives its stack.
+retain_data: true
+
+network:
+  nat_gateways: 2
+
+endpoint:
+  min_instances: 2
+  max_instances: 6
+
+orchestrator:
+  min_tasks: 2
+  max_tasks: 10
+
+cache:
+  node_type: cache.t4g.small
+  nodes: 2
+
+search:
+  nodes: 2

@@ -1,0 +1,1 @@
+"""A streaming manga recommendation chat on your own GPUs."""

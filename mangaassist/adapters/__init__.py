@@ -1,0 +1,1 @@
+"""Genre LoRA adapters: checking, publishing, routing and rolling out."""

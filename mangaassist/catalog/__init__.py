@@ -1,0 +1,1 @@
+"""A store's titles: reading its export, indexing it and finding the right three."""

@@ -1,0 +1,1 @@
+"""The orchestrator: one chat turn, and the protocol around it."""

@@ -1,0 +1,1 @@
+"""The `mangaassist` command: one module per subcommand."""

@@ -1,0 +1,91 @@
+"""Parse the command line, run one subcommand, and turn its result or failure into output and a status.
+
+A subcommand is the module of the same name, with `configure(parser)` and `run(args, context)`. Only the
+chosen one is imported, which keeps `--help` instant.
+"""
+
+import argparse
+import importlib
+import json
+import os
+import sys
+from collections.abc import Sequence
+
+from mangaassist.cli.context import LOCAL, Context, Result
+from mangaassist.errors import MangaAssistError
+
+COMMANDS = {
+    "up": "start the whole system on this machine",
+    "status": "show the deployment's services and addresses",
+    "down": "stop what `up` started, keeping its data",
+    "token": "print a sign-in token for a test shopper",
+    "chat": "chat from the terminal",
+    "catalog": "check, import, search, score or restore the store's catalog",
+    "adapter": "check, publish, roll out or roll back genre adapters",
+    "plan": "predict capacity, speed and cost",
+    "quantize": "quantize the base model with AWQ and publish it",
+    "build": "build and push the container images",
+    "promote": "copy locked weights and images to another environment",
+    "doctor": "find what would make a deploy fail",
+    "deploy": "run every step from an empty account to a working chat",
+    "bench": "put load on a deployment and report its latency",
+    "init": "write out a deployable project",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parse(argv)
+    try:
+        result: Result = args.command_module.run(args, Context(args.env, args.json))
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", 130, args.json)
+    except MangaAssistError as error:
+        return _fail(str(error), error.exit_code, args.json)
+    except Exception as error:
+        from mangaassist.cli.failures import explain
+
+        if (message := explain(error, args.env)) is None:
+            raise
+        return _fail(message, 1, args.json)
+    try:
+        if args.json:
+            print(json.dumps(result.data, ensure_ascii=False, default=str), flush=True)
+        elif result.text:
+            print(result.text, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0 if result.ok else 1
+
+
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="mangaassist",
+        description="A streaming manga recommendation chat on your own GPUs.",
+        epilog="commands:\n" + "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--env", default=LOCAL, metavar="NAME", help="config/NAME.yaml (default: local)")
+    parser.add_argument("--json", action="store_true", help="print one JSON value on stdout")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of the commands below")
+    parser.add_argument("rest", nargs=argparse.REMAINDER, metavar="...", help="see `COMMAND --help`")
+    chosen = parser.parse_args(argv)
+
+    module = importlib.import_module(f"mangaassist.cli.{chosen.command}")
+    command = argparse.ArgumentParser(
+        prog=f"mangaassist {chosen.command}", description=COMMANDS[chosen.command]
+    )
+    module.configure(command)
+    args = argparse.Namespace(env=chosen.env, json=chosen.json, command_module=module)
+    args, unknown = command.parse_known_args(chosen.rest, args)
+    if unknown:
+        misplaced = any(word.partition("=")[0] in ("--env", "--json") for word in unknown)
+        hint = "; --env and --json go before the command" if misplaced else ""
+        command.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
+    return args
+
+
+def _fail(message: str, status: int, as_json: bool) -> int:
+    print(message, file=sys.stderr)
+    if as_json:
+        print(json.dumps({"ok": False, "error": message}, ensure_ascii=False))
+    return status

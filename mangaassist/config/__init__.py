@@ -1,0 +1,1 @@
+"""What describes an environment, and how it reaches each running component."""

@@ -1,0 +1,54 @@
+"""Names that the stacks, the CLI and the local deployment agree on."""
+
+from enum import StrEnum
+
+BASE_MODEL = "base"
+"""The `model` of an invocation that uses no adapter."""
+
+VARIANT = "AllTraffic"
+STAGE = "chat"
+ROUTING_PREFIX_BYTES = 1024
+"""How many leading bytes of a body SageMaker's prefix-aware routing reads."""
+
+
+class Stack(StrEnum):
+    """In deployment order."""
+
+    ARTIFACTS = "Artifacts"
+    NETWORK = "Network"
+    DATA = "Data"
+    MODEL = "Model"
+    CHAT = "Chat"
+
+
+class Output(StrEnum):
+    MODEL_BUCKET = "ModelBucket"
+    ADAPTER_BUCKET = "AdapterBucket"
+    VLLM_REPOSITORY = "VllmRepository"
+    ORCHESTRATOR_REPOSITORY = "OrchestratorRepository"
+    BUILD_PROJECT = "BuildProject"
+    QUANTIZE_ROLE = "QuantizeRoleArn"
+    CHAT_TABLE = "ChatTable"
+    ADAPTER_TABLE = "AdapterTable"
+    CATALOG_BUCKET = "CatalogBucket"
+    USER_POOL = "UserPoolId"
+    WEB_CLIENT = "WebClientId"
+    OPERATOR_CLIENT = "OperatorClientId"
+    ALERT_TOPIC = "AlertTopicArn"
+    ENDPOINT = "EndpointName"
+    ENDPOINT_CONFIG = "EndpointConfigName"
+    MODEL_URI = "ModelUri"
+    WEBSOCKET_URL = "WebSocketUrl"
+    PAGE_URL = "PageUrl"
+    INDEXER = "IndexerFunction"
+    ROLLOUT = "RolloutStateMachineArn"
+    OPS_POLICY = "OpsPolicyArn"
+
+
+def stack_name(environment: str, stack: Stack) -> str:
+    return f"MangaAssist-{environment}-{stack}"
+
+
+def endpoint_name(environment: str) -> str:
+    """Fixed, because the alarms that guard an update cannot refer to the endpoint without a cycle."""
+    return f"mangaassist-{environment}"

@@ -1,0 +1,52 @@
+"""A deployed environment as the CLI sees it: stack outputs, and clients that reach its account."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import boto3
+from botocore.config import Config as ClientConfig
+from botocore.exceptions import ClientError
+
+from mangaassist.config.environment import Config
+from mangaassist.config.names import Output, Stack, stack_name
+from mangaassist.errors import MangaAssistError
+
+
+@dataclass(frozen=True)
+class Deployment:
+    config: Config
+    outputs: Mapping[str, str]
+    session: boto3.Session
+    endpoints: Mapping[str, str] = field(default_factory=dict)
+    """Endpoint URLs by boto3 service name, with `*` for all others. Empty on AWS."""
+
+    def client(self, service: str, **options: Any) -> Any:
+        """A boto3 client; `options` are those of `botocore.config.Config`."""
+        endpoint = self.endpoints.get(service, self.endpoints.get("*"))
+        create: Any = self.session.client
+        return create(service, endpoint_url=endpoint, config=ClientConfig(**options))
+
+    def output(self, name: Output) -> str:
+        if name not in self.outputs:
+            raise MangaAssistError(
+                f"The {self.config.name} environment has no {name} output, so it is not fully deployed. "
+                f"Run `mangaassist --env {self.config.name} deploy`."
+            )
+        return self.outputs[name]
+
+
+def discover(config: Config, session: boto3.Session | None = None) -> Deployment:
+    """Read the outputs of whichever of the environment's stacks exist."""
+    session = session or boto3.Session(region_name=config.region)
+    cloudformation: Any = session.client("cloudformation")
+    outputs: dict[str, str] = {}
+    for stack in Stack:
+        try:
+            described = cloudformation.describe_stacks(StackName=stack_name(config.name, stack))
+        except ClientError as error:
+            if "does not exist" in str(error):
+                continue
+            raise
+        outputs |= {o["OutputKey"]: o["OutputValue"] for o in described["Stacks"][0].get("Outputs", [])}
+    return Deployment(config, outputs, session)

@@ -1,0 +1,1 @@
+"""The whole system on one machine, driven by the synthesized templates."""

@@ -1,0 +1,1 @@
+"""The capacity model behind `plan`, the engine flags and the scaling targets."""
