@@ -1,0 +1,50 @@
+"""The launcher's environment variables."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from mangaassist.config.runtime import RuntimeEnv
+
+
+class LauncherEnv(RuntimeEnv):
+    """What the stack sets. The container also needs `AWS_REGION`."""
+
+    environment: str
+    adapter_bucket: str
+    adapter_table: str
+    base_model: str
+    """The model that adapters are trained on: the source of the served weights."""
+    engine_flags: tuple[str, ...]
+    """vLLM's flags for capacity and adapters. The launcher adds the model, its name and the address."""
+    dtype: Literal["float16", "bfloat16", "float32"]
+    max_lora_rank: int = Field(ge=1)
+    adapter_cache_mib: int = Field(8192, ge=1)
+    """The most disk that downloaded adapters may take."""
+    adapter_cache_versions: int = Field(32, ge=1)
+    """The most versions kept on disk and registered with vLLM."""
+    preload_seconds: float = Field(60, ge=0)
+    """How long a start waits for the live adapters before `/ping` passes without them."""
+    stall_seconds: float = Field(30, gt=0)
+    """How long the engine may have work and make no progress before `/ping` fails."""
+    probe_seconds: float = Field(30, gt=0)
+    """How often the base model's log-probabilities are checked."""
+    metrics_seconds: float = Field(10, gt=0)
+    """How often queue depth and KV use are reported."""
+
+
+class MachineEnv(RuntimeEnv):
+    """What the image, or a laptop, says about the machine that the launcher runs on."""
+
+    host: str = "127.0.0.1"
+    port: int = 8080
+    model_dir: str = "/opt/ml/model"
+    scratch_dir: str = "/tmp/mangaassist"
+    """Where adapters and the engine's caches go, since the model's folder is read-only."""
+    engine_command: tuple[str, ...] = ("python3", "-m", "vllm.entrypoints.openai.api_server")
+    engine_user: str | None = None
+    """The account that vLLM runs as when the launcher is root, which SageMaker makes it."""
+    engine_url: str | None = None
+    """A running OpenAI-compatible server to use, in place of starting vLLM."""
+    start_seconds: float = Field(1800, gt=0)
+    """How long the engine may take to start."""
