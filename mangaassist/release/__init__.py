@@ -1,0 +1,1 @@
+"""From a checkout to a running environment: images, preflight checks, deployment and promotion."""
