@@ -20,6 +20,10 @@ quantize:
 
 rollout:
   step_seconds: 5
+  min_chats: 2 # A CPU answers a few chats a minute.
+  hold_seconds: 180
+  margins:
+    latency_ratio: 3
 
 sampling:
   max_tokens: 160

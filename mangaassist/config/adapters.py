@@ -1,6 +1,8 @@
 """Sections that list the genre adapters and steer their rollout."""
 
-from pydantic import Field
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
 
 from mangaassist.config.section import Section
 
@@ -32,8 +34,43 @@ DEFAULT_GENRES = {
 }
 
 
+class CanaryMargins(Section):
+    errors: float = Field(0.02, ge=0, le=1)
+    """How much larger a share of the canary's chats may fail than of the stable version's."""
+    fallbacks: float = Field(0.02, ge=0, le=1)
+    """The same for chats that another version had to answer."""
+    empty: float = Field(0.02, ge=0, le=1)
+    """The same for replies with no text."""
+    runaway: float = Field(0.10, ge=0, le=1)
+    """The same for replies that loop or run into `sampling.max_tokens`."""
+    unhelpful: float = Field(0.15, ge=0, le=1)
+    """The same for the share of feedback that says "not helpful"."""
+    latency_ratio: float = Field(1.5, ge=1)
+    """How many times slower the canary may be, to its first token or per token."""
+
+
 class RolloutConfig(Section):
-    steps: tuple[int, ...] = (5, 25, 50, 100)
+    steps: tuple[Annotated[int, Field(ge=1, le=100)], ...] = Field((5, 25, 50, 100), min_length=1)
     """The canary's share of shoppers at each step, in percent."""
-    step_seconds: int = Field(300, ge=1)
-    """How long each step lasts."""
+    step_seconds: int = Field(300, ge=1, le=86400)
+    """How long each step lasts at least."""
+    min_chats: int = Field(20, ge=1)
+    """Chats that the canary must answer in each step."""
+    low_traffic: Literal["probe", "hold"] = "probe"
+    """What a step that is short of chats does: make up the number with probes, or wait for shoppers."""
+    hold_seconds: int = Field(1800, ge=0, le=86400)
+    """How long a step may overrun while it lacks evidence. Then the canary is rolled back."""
+    lease_seconds: int = Field(180, ge=5, le=3600)
+    """How long a canary outlives the last sign of life from its rollout."""
+    perplexity_margin: float = Field(0.10, ge=0)
+    """How much higher a version's perplexity may be than the stable version's: 0.10 is 10%."""
+    margins: CanaryMargins = CanaryMargins()
+    base_aliases: tuple[str, ...] = Field((), max_length=8)
+    """Other hub ids of `model.source`, such as a mirror's, that adapters may declare as their base."""
+
+    @field_validator("steps")
+    @classmethod
+    def _rising(cls, steps: tuple[int, ...]) -> tuple[int, ...]:
+        if list(steps) != sorted(set(steps)):
+            raise ValueError("each step must be larger than the one before, as in [5, 25, 50, 100]")
+        return steps

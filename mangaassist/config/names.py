@@ -43,6 +43,7 @@ class Output(StrEnum):
     INDEXER = "IndexerFunction"
     ROLLOUT = "RolloutStateMachineArn"
     OPS_POLICY = "OpsPolicyArn"
+    ADAPTER_LIMITS = "AdapterLimits"
 
 
 def stack_name(environment: str, stack: Stack) -> str:

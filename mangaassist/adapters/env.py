@@ -1,0 +1,16 @@
+"""The rollout Lambda's environment variables."""
+
+from mangaassist.config.adapters import RolloutConfig
+from mangaassist.config.chat import SamplingConfig
+from mangaassist.config.runtime import RuntimeEnv
+
+
+class RolloutEnv(RuntimeEnv):
+    environment: str
+    adapter_table: str
+    adapter_bucket: str
+    endpoint_name: str
+    alert_topic: str
+    """The ARN of the topic that hears of every automatic rollback."""
+    rollout: RolloutConfig = RolloutConfig()
+    sampling: SamplingConfig = SamplingConfig()

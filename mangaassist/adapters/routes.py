@@ -1,0 +1,53 @@
+"""An orchestrator's copy of the routes, so that choosing an adapter costs a chat no call."""
+
+import asyncio
+import logging
+import time
+from typing import Any
+
+from mangaassist.adapters.route import ROUTES, Route
+from mangaassist.aws.dynamo import Dynamo, StoreError, pack, unpack
+from mangaassist.telemetry.logs import fields
+
+POLL_SECONDS = 0.5
+log = logging.getLogger(__name__)
+
+
+def routes_query(table: str) -> dict[str, Any]:
+    return {
+        "TableName": table,
+        "KeyConditionExpression": "pk = :pk",
+        "ExpressionAttributeValues": pack({":pk": ROUTES}),
+        "ConsistentRead": True,
+    }
+
+
+class RouteWatcher:
+    def __init__(self, dynamo: Dynamo, table: str) -> None:
+        self._dynamo = dynamo
+        self._table = table
+        self._routes: dict[str, Route] = {}
+
+    async def refresh(self) -> None:
+        """Read the routes once. Raises `StoreError`, and then keeps the ones it had."""
+        answer = await self._dynamo.call("Query", **routes_query(self._table))
+        routes = (Route.from_item(unpack(item)) for item in answer["Items"])
+        self._routes = {route.genre: route for route in routes}
+
+    async def run(self) -> None:
+        """Keep the copy fresh until cancelled."""
+        failing = False
+        while True:
+            try:
+                await self.refresh()
+                failing = False
+            except StoreError as error:
+                if not failing:
+                    log.warning("serving the last known adapter routes", extra=fields(cause=str(error)))
+                failing = True
+            await asyncio.sleep(POLL_SECONDS)
+
+    def candidates(self, genre: str | None, shopper: str) -> list[str]:
+        """The versions to try, in order. After them, or without any, the base model answers."""
+        route = self._routes.get(genre or "")
+        return route.at(time.time()).candidates(shopper) if route else []
