@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from mangaassist.config.section import Section
 from mangaassist.errors import ConfigError
@@ -39,7 +39,7 @@ class Artifacts(Section):
 
 class Lock(Section):
     format: Literal[1] = 1
-    environments: dict[str, Artifacts] = {}
+    environments: dict[str, Artifacts] = Field(default_factory=dict)
 
 
 def read_artifacts(path: Path, environment: str) -> Artifacts:

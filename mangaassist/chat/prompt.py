@@ -1,0 +1,173 @@
+"""Lay out a prompt within its token budgets.
+
+vLLM reuses only an identical prefix, so the `append` layout never rewrites an earlier message: each turn's
+catalog entries stay in the user message that brought them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from mangaassist.catalog.title import Title
+from mangaassist.chat.tokenizer import ChatTokenizer, Message
+from mangaassist.config.chat import PromptConfig
+from mangaassist.errors import ConfigError
+
+SOURCES = 3
+KEPT_ON_OVERFLOW = 2
+SLIDING_HISTORY_TOKENS = 200
+_GENRES_LISTED = 4
+_FRAMING_TOKENS = 12
+"""Room for the words and line breaks that join a catalog block, preferences and a message."""
+
+
+def catalog_line(title: Title) -> str:
+    """One line whatever the catalog holds, so that a synopsis cannot pose as another part of the prompt."""
+    genres = f" ({', '.join(title.genres[:_GENRES_LISTED])})" if title.genres else ""
+    return " ".join(f"- {title.title}{genres}{': ' if title.synopsis else ''}{title.synopsis}".split())
+
+
+def catalog_block(titles: Sequence[Title]) -> str:
+    return _block([catalog_line(title) for title in titles])
+
+
+def user_message(block: str, text: str) -> str:
+    return f"{block}\n\nShopper: {text}" if block else text
+
+
+def system_message(system: str, preferences: Sequence[str]) -> str:
+    return f"{system}\nThe shopper likes: {', '.join(preferences)}." if preferences else system
+
+
+def _block(lines: Sequence[str]) -> str:
+    return "\n".join(("Catalog:", *lines)) if lines else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """An earlier turn exactly as prompts carry it, counted once."""
+
+    position: int
+    user: str
+    assistant: str
+    listed: tuple[str, ...]
+    """The titles whose entries are in `user`."""
+    tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    messages: list[Message]
+    history: tuple[Exchange, ...]
+    """The earlier exchanges that fitted."""
+    user: str
+    listed: tuple[str, ...]
+    tokens: int
+    """Never fewer than the engine will count."""
+
+
+class PromptBuilder:
+    def __init__(self, tokenizer: ChatTokenizer, config: PromptConfig, window: int) -> None:
+        """`window` is the model's context less the longest reply."""
+        self._tokenizer = tokenizer
+        self._config = config
+        self._window = window
+        self._sliding = config.layout == "sliding"
+        self._line = lru_cache(maxsize=2048)(self._clipped_line)
+        self._system_tokens = tokenizer.count(config.system)
+        if self._system_tokens > config.system_tokens:
+            raise ConfigError(
+                f"prompt.system takes {self._system_tokens} tokens, over prompt.system_tokens "
+                f"({config.system_tokens}). Shorten it or raise the budget."
+            )
+        self._fixed = self._system_tokens + tokenizer.prompt_overhead + _FRAMING_TOKENS
+        self.message_limit = window - self._fixed - config.preference_tokens - config.context_tokens
+        """The most tokens that a message may take and still fit with any titles and preferences."""
+
+    def measure(self, text: str) -> int:
+        return self._tokenizer.count(self._tokenizer.defuse(text))
+
+    def build(
+        self, text: str, titles: Sequence[Title], preferences: Sequence[str], history: Sequence[Exchange]
+    ) -> Prompt:
+        system, preference_tokens = self._system(preferences)
+        fixed = self._fixed + preference_tokens + self.measure(text)
+        if self._sliding:
+            return self._slide(system, text, titles, fixed, tuple(history))
+        return self._append(system, text, titles, fixed, tuple(history))
+
+    def exchange(self, position: int, user: str, listed: Sequence[str], reply: str) -> Exchange:
+        reply = self._tokenizer.defuse(reply)
+        tokens = self._tokenizer.count(user) + self._tokenizer.count(reply)
+        return Exchange(position, user, reply, tuple(listed), tokens + self._tokenizer.exchange_overhead)
+
+    def user(self, text: str, titles: Sequence[Title]) -> str:
+        return user_message(self._catalog(titles)[0], self._tokenizer.defuse(text))
+
+    def _append(
+        self, system: str, text: str, titles: Sequence[Title], fixed: int, history: tuple[Exchange, ...]
+    ) -> Prompt:
+        allowed = self._window if self._config.history_tokens is None else self._config.history_tokens
+        while True:
+            known = {title_id for exchange in history for title_id in exchange.listed}
+            fresh = [title for title in titles if title.id not in known]
+            past = sum(exchange.tokens for exchange in history)
+            tokens = fixed + past + self._catalog(fresh)[1]
+            if not history or (tokens <= self._window and past <= allowed):
+                break
+            # Any drop costs the cached prefix, so drop much and seldom.
+            history = history[-min(KEPT_ON_OVERFLOW, len(history) - 1) :] if len(history) > 1 else ()
+        user = self.user(text, fresh)
+        return Prompt(self._messages(system, history, user), history, user, _ids(fresh), tokens)
+
+    def _slide(
+        self, system: str, text: str, titles: Sequence[Title], fixed: int, history: tuple[Exchange, ...]
+    ) -> Prompt:
+        block, block_tokens = self._catalog(titles)
+        allowed = self._config.history_tokens
+        room = min(SLIDING_HISTORY_TOKENS if allowed is None else allowed, self._window - fixed - block_tokens)
+        past = sum(exchange.tokens for exchange in history)
+        while history and past > room:
+            past, history = past - history[0].tokens, history[1:]
+        user = self.user(text, ())
+        messages = self._messages(f"{system}\n\n{block}" if block else system, history, user)
+        return Prompt(messages, history, user, (), fixed + block_tokens + past)
+
+    def _messages(self, system: str, history: Sequence[Exchange], user: str) -> list[Message]:
+        messages: list[Message] = []
+        for exchange in history:
+            messages.append({"role": "user", "content": exchange.user})
+            messages.append({"role": "assistant", "content": exchange.assistant})
+        messages.append({"role": "user", "content": user})
+        if self._tokenizer.has_system_role:
+            return [{"role": "system", "content": system}, *messages]
+        messages[0]["content"] = f"{system}\n\n{messages[0]['content']}"
+        return messages
+
+    def _system(self, preferences: Sequence[str]) -> tuple[str, int]:
+        """The system message with the top preferences that fit, and the tokens that they add."""
+        liked = [self._tokenizer.defuse(" ".join(genre.split())) for genre in preferences]
+        while liked:
+            tokens = self._tokenizer.count(system_message("", liked))
+            if tokens <= self._config.preference_tokens:
+                return system_message(self._config.system, liked), tokens
+            liked.pop()
+        return self._config.system, 0
+
+    def _catalog(self, titles: Sequence[Title]) -> tuple[str, int]:
+        lines = [self._line(title) for title in titles]
+        return _block([line for line, _ in lines]), sum(tokens + 1 for _, tokens in lines)
+
+    def _clipped_line(self, title: Title) -> tuple[str, int]:
+        budget = (self._config.context_tokens - _FRAMING_TOKENS) // SOURCES
+        whole = self._tokenizer.defuse(catalog_line(title))
+        line = self._tokenizer.clip(whole, budget)
+        if line != whole:
+            sentence_end = max(line.rfind(". "), line.rfind("。"))
+            if sentence_end > max(len(line) * 0.6, len(title.title) + 2):
+                line = line[: sentence_end + 1]
+        return line, self._tokenizer.count(line)
+
+
+def _ids(titles: Sequence[Title]) -> tuple[str, ...]:
+    return tuple(title.id for title in titles)

@@ -1,0 +1,137 @@
+"""The frames that a shopper sends and receives."""
+
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+
+import orjson
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter, ValidationError
+
+Frame = dict[str, Any]
+FRAME_BYTES = 32 * 1024
+"""API Gateway's limit for one WebSocket frame."""
+ID_CHARS = 128
+DEFAULT_CONVERSATION = "default"
+
+
+class Code(StrEnum):
+    BAD_REQUEST = "bad_request"
+    TOO_LARGE = "too_large"
+    UNAUTHORIZED = "unauthorized"
+    NOT_FOUND = "not_found"
+    RATE_LIMITED = "rate_limited"
+    BUSY = "busy"
+    UNAVAILABLE = "unavailable"
+    INTERRUPTED = "interrupted"
+    INTERNAL = "internal"
+
+
+class ChatError(Exception):
+    """A failure that the shopper is told of in an `error` frame."""
+
+    def __init__(self, code: Code, message: str, retry_after: int | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.retry_after = retry_after
+
+    def frame(self, message_id: str | None) -> Frame:
+        return _present(
+            type="error", id=message_id, code=self.code, message=str(self), retry_after=self.retry_after
+        )
+
+
+Id = Annotated[str, StringConstraints(min_length=1, max_length=ID_CHARS)]
+Genre = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=64)]
+
+
+class _Request(BaseModel):
+    """Unknown fields are ignored, so a newer client can talk to an older server."""
+
+    model_config = ConfigDict(strict=True, frozen=True)
+
+
+class Chat(_Request):
+    action: Literal["chat"]
+    id: Id
+    text: str
+    conversation: Id | None = None
+
+
+class Cancel(_Request):
+    action: Literal["cancel"]
+    id: Id
+
+
+class Resume(_Request):
+    action: Literal["resume"]
+    id: Id
+    after: int | None = Field(None, ge=-1)
+    attempt: int | None = None
+
+
+class History(_Request):
+    action: Literal["history"]
+    conversation: Id | None = None
+    next: Annotated[str, StringConstraints(pattern=r"^[0-9]{1,9}$")] | None = None
+
+
+class Preferences(_Request):
+    action: Literal["preferences"]
+    genres: Annotated[list[Genre], Field(max_length=32)] | None = None
+
+
+class Feedback(_Request):
+    action: Literal["feedback"]
+    id: Id
+    helpful: bool
+
+
+class Forget(_Request):
+    action: Literal["forget"]
+
+
+class Ping(_Request):
+    action: Literal["ping"]
+
+
+Request = Chat | Cancel | Resume | History | Preferences | Feedback | Forget | Ping
+_REQUEST: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="action")])
+_ACTIONS = "chat, cancel, resume, history, preferences, feedback, forget or ping"
+
+
+def decode(body: bytes) -> Frame:
+    """A frame's fields, or none if it is not a JSON object."""
+    try:
+        fields = orjson.loads(body.removeprefix(b"\xef\xbb\xbf"))
+    except orjson.JSONDecodeError:
+        return {}
+    return fields if isinstance(fields, dict) else {}
+
+
+def known_id(fields: Frame) -> str | None:
+    """The id to put in an error, even for a frame that is otherwise wrong."""
+    message_id = fields.get("id")
+    return message_id if isinstance(message_id, str) and 0 < len(message_id) <= ID_CHARS else None
+
+
+def parse(fields: Frame, size: int) -> Request:
+    if size > FRAME_BYTES:
+        raise ChatError(Code.TOO_LARGE, f"The frame has {size} bytes. Send at most {FRAME_BYTES}.")
+    try:
+        return _REQUEST.validate_python(fields)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        if len(first["loc"]) < 2:
+            raise ChatError(Code.BAD_REQUEST, f"Send a JSON object whose action is {_ACTIONS}.") from None
+        raise ChatError(Code.BAD_REQUEST, f"{first['loc'][1]}: {first['msg']}.") from None
+
+
+def ack(action: str, message_id: str | None = None, genres: list[str] | None = None) -> Frame:
+    return _present(type="ack", action=action, id=message_id, genres=genres)
+
+
+def token(message_id: str, attempt: int, seq: int, content: str) -> Frame:
+    return {"type": "token", "id": message_id, "attempt": attempt, "seq": seq, "content": content}
+
+
+def _present(**fields: object) -> Frame:
+    return {name: value for name, value in fields.items() if value is not None}

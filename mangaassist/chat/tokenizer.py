@@ -1,0 +1,116 @@
+"""What the served model's tokenizer and chat template say about a prompt: its length and its syntax."""
+
+import json
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn, Self
+
+from jinja2 import TemplateError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from tokenizers import Tokenizer
+
+from mangaassist.errors import ConfigError
+
+Message = dict[str, str]
+_BREAK = "\u200b"
+_PLAIN_CONTROLS = ("[INST]", "[/INST]", "<<SYS>>", "<</SYS>>")
+"""Older templates mark turns with these although their tokenizers have no token for them."""
+_SEAM_TOKENS = 1
+"""A message's edges may tokenize differently beside the template's text than alone."""
+_LONGEST_TOKEN_CHARS = 16
+
+
+class ChatTokenizer:
+    def __init__(self, tokenizer: Tokenizer, template: str, special: dict[str, str]) -> None:
+        self._tokenizer = tokenizer
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        added = [token.content for token in tokenizer.get_added_tokens_decoder().values()]
+        controls = [token for token in (*added, *_PLAIN_CONTROLS) if len(token.strip()) > 1]
+        starts = re.escape("".join({token[0] for token in controls}))
+        self._controls = re.compile(f"(?=[{starts}])(?={'|'.join(map(re.escape, controls))})(.)", re.DOTALL)
+        self._special = special
+        try:
+            environment = ImmutableSandboxedEnvironment(
+                trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+            )
+            self._template = environment.from_string(re.sub(r"{%-? *(end)?generation *-?%}", "", template))
+            self.has_system_role = self._keeps_system_messages()
+            self.prompt_overhead, self.exchange_overhead = self._overheads()
+        except TemplateError as error:
+            raise ConfigError(f"The model's chat template cannot be used: {error}.") from None
+
+    @classmethod
+    def load(cls, read: Callable[[str], bytes | None]) -> Self:
+        """`read` gives one of the model's files by name, or None when the model has no such file."""
+        vocabulary = read("tokenizer.json")
+        settings: dict[str, Any] = json.loads(read("tokenizer_config.json") or b"{}")
+        template = (read("chat_template.jinja") or b"").decode() or settings.get("chat_template")
+        if isinstance(template, list):
+            template = {entry["name"]: entry["template"] for entry in template}.get("default")
+        if not vocabulary or not template:
+            raise ConfigError(
+                f"The served model has no {'chat template' if vocabulary else 'tokenizer.json'}. "
+                "Set model.source to an instruct model and run `mangaassist quantize`."
+            )
+        special = {
+            name: token["content"] if isinstance(token, dict) else token
+            for name in ("bos_token", "eos_token")
+            if (token := settings.get(name))
+        }
+        return cls(Tokenizer.from_str(vocabulary.decode()), template, special)
+
+    @classmethod
+    def from_folder(cls, folder: Path) -> Self:
+        return cls.load(lambda name: (folder / name).read_bytes() if (folder / name).is_file() else None)
+
+    def encode(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+
+    def count(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def clip(self, text: str, tokens: int) -> str:
+        """The start of the text that takes at most that many tokens."""
+        text = text[: tokens * _LONGEST_TOKEN_CHARS]
+        while len(encoding := self._tokenizer.encode(text, add_special_tokens=False)) > tokens:
+            text = text[: min(encoding.offsets[tokens][0], len(text) - 1)]
+        return text
+
+    def defuse(self, text: str) -> str:
+        """Put a zero-width space inside each control token, so that the engine reads it as text."""
+        return self._controls.sub(rf"\1{_BREAK}", text)
+
+    def render(self, messages: list[Message]) -> str:
+        """The text that the engine makes of the messages."""
+        return self._template.render(
+            messages=messages,
+            add_generation_prompt=True,
+            raise_exception=_refuse,
+            strftime_now=time.strftime,
+            **self._special,
+        )
+
+    def _keeps_system_messages(self) -> bool:
+        probe = [{"role": "system", "content": "first-probe"}, {"role": "user", "content": "second-probe"}]
+        try:
+            return "first-probe" in self.render(probe)
+        except TemplateError:
+            return False
+
+    def _overheads(self) -> tuple[int, int]:
+        """The template's own tokens: in a prompt with no history, and for each earlier exchange."""
+        opening = ["system"] if self.has_system_role else []
+
+        def overhead(roles: list[str]) -> int:
+            rendered = self.render([{"role": role, "content": "a"} for role in roles])
+            return self.count(rendered) + len(roles) * (_SEAM_TOKENS - self.count("a"))
+
+        alone = overhead([*opening, "user"])
+        return alone, overhead([*opening, "user", "assistant", "user"]) - alone
+
+
+def _refuse(message: str) -> NoReturn:
+    raise TemplateError(message)
