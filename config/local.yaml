@@ -7,6 +7,7 @@ model:
   quantization: none
 
 engine:
+  device: cpu
   dtype: float32
   max_model_len: 4096
   max_lora_rank: 64

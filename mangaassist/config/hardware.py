@@ -1,0 +1,95 @@
+"""GPUs, instance types and dated prices. An environment can add to each table or replace entries."""
+
+from datetime import date
+
+from pydantic import Field, NonNegativeFloat
+
+from mangaassist.config.section import Section
+
+PRICES_AS_OF = date(2026, 12, 25)
+PRICES_REGION = "us-east-1"
+
+
+class Gpu(Section):
+    memory_gib: float = Field(gt=0, le=4096)
+    """Memory as CUDA reports it, which is less than the data sheet's."""
+    bandwidth_gb_s: float = Field(ge=1)
+    """Peak memory bandwidth."""
+    tflops: float = Field(ge=0.1)
+    """Peak dense BF16 TFLOP/s."""
+    max_num_seqs: int = Field(256, ge=1, le=4096)
+    """vLLM's default batch limit on this GPU."""
+    max_num_batched_tokens: int = Field(2048, ge=1)
+    """vLLM's default token budget for one step on this GPU."""
+
+
+class InstanceType(Section):
+    gpu: str
+    """The name of its GPU. The engine uses one."""
+    hourly: float = Field(ge=0)
+    """Dollars an hour."""
+
+
+_LARGE = {"max_num_seqs": 1024, "max_num_batched_tokens": 8192}
+GPUS = {
+    "A10G": Gpu(memory_gib=22.06, bandwidth_gb_s=600, tflops=70),
+    "L4": Gpu(memory_gib=22.05, bandwidth_gb_s=300, tflops=121),
+    "L40S": Gpu(memory_gib=44.39, bandwidth_gb_s=864, tflops=362),
+    "A100-40GB": Gpu(memory_gib=39.49, bandwidth_gb_s=1555, tflops=312),
+    "A100-80GB": Gpu(memory_gib=79.25, bandwidth_gb_s=2039, tflops=312),
+    "H100": Gpu(memory_gib=79.19, bandwidth_gb_s=3350, tflops=989, **_LARGE),
+    "H200": Gpu(memory_gib=139.8, bandwidth_gb_s=4800, tflops=989, **_LARGE),
+}
+
+INSTANCE_TYPES = {
+    "ml.g5.xlarge": InstanceType(gpu="A10G", hourly=1.408),
+    "ml.g5.2xlarge": InstanceType(gpu="A10G", hourly=1.515),
+    "ml.g5.4xlarge": InstanceType(gpu="A10G", hourly=2.03),
+    "ml.g6.xlarge": InstanceType(gpu="L4", hourly=1.127),
+    "ml.g6.2xlarge": InstanceType(gpu="L4", hourly=1.222),
+    "ml.g6e.xlarge": InstanceType(gpu="L40S", hourly=2.61),
+    "ml.g6e.2xlarge": InstanceType(gpu="L40S", hourly=2.80),
+}
+
+NODE_PRICES = {
+    "cache.t4g.micro": 0.016,
+    "cache.t4g.small": 0.032,
+    "cache.t4g.medium": 0.065,
+    "cache.m7g.large": 0.158,
+    "t3.small.search": 0.036,
+    "t3.medium.search": 0.073,
+    "m6g.large.search": 0.128,
+}
+
+
+class Prices(Section):
+    as_of: date = PRICES_AS_OF
+    """The date of these prices. All are on-demand US dollars."""
+    region: str = PRICES_REGION
+    """The region that they are for."""
+    nodes: dict[str, NonNegativeFloat] = Field({}, max_length=200)
+    """Hourly prices of ElastiCache and OpenSearch node types, laid over the built-in ones."""
+    fargate_vcpu_hour: float = Field(0.04048, ge=0)
+    """One Fargate vCPU for an hour."""
+    fargate_gb_hour: float = Field(0.004445, ge=0)
+    """One GB of Fargate memory for an hour."""
+    nat_hour: float = Field(0.045, ge=0)
+    """One NAT gateway for an hour."""
+    nat_gb: float = Field(0.045, ge=0)
+    """One GB through a NAT gateway."""
+    load_balancer_hour: float = Field(0.0285, ge=0)
+    """The network load balancer and one capacity unit for an hour."""
+    search_gb_month: float = Field(0.122, ge=0)
+    """One GB of OpenSearch disk for a month."""
+    million_messages: float = Field(1.0, ge=0)
+    """A million WebSocket messages."""
+    million_connection_minutes: float = Field(0.25, ge=0)
+    """A million WebSocket connection minutes."""
+    million_writes: float = Field(0.625, ge=0)
+    """A million DynamoDB write units."""
+    million_reads: float = Field(0.125, ge=0)
+    """A million DynamoDB read units."""
+    log_gb: float = Field(0.5, ge=0)
+    """One GB of CloudWatch logs."""
+    sundries_month: float = Field(40, ge=0)
+    """An allowance for metrics, alarms, keys, secrets, Lambda, S3 and ECR."""

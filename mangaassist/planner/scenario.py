@@ -1,0 +1,96 @@
+"""The engine and the workload that an environment's configuration describes."""
+
+import re
+
+from mangaassist.config.environment import Config
+from mangaassist.config.hardware import Gpu
+from mangaassist.config.models import model_dimensions
+from mangaassist.errors import ConfigError, InputError
+from mangaassist.planner.engine import Engine
+from mangaassist.planner.shape import Shape, read_shape
+from mangaassist.planner.steady import Workload
+
+MESSAGE_TOKENS = 40
+SLIDING_HISTORY_TOKENS = 200
+# Words in a GPU's name that say nothing about which one it is.
+_DECORATION = re.compile(r"nvidia|tesla|sxm\d?|hbm\de?|[^a-z0-9]")
+_ALIASES = {"a100": "A100-80GB"}
+
+
+def configured_shape(config: Config) -> Shape:
+    key, source = (
+        ("dimensions", given) if (given := config.model.dimensions) else ("source", config.model.source)
+    )
+    try:
+        dimensions = model_dimensions(source)
+    except InputError as error:
+        hint = "" if given else " To keep this source, give that as model.dimensions."
+        raise ConfigError(f"model.{key}: {error}{hint}") from None
+    try:
+        return read_shape(dimensions)
+    except InputError as error:
+        raise ConfigError(f"model.{key}: {error}") from None
+
+
+def configured_engine(config: Config, shape: Shape | None = None) -> Engine:
+    """A CPU environment gives the same model on its `endpoint.instance_type`, at 16 bits."""
+    engine, endpoint = config.engine, config.endpoint
+    gpu = endpoint.known_instance_types[endpoint.instance_type].gpu
+    on_gpu = engine.device == "cuda"
+    shape = shape or configured_shape(config)
+    return Engine(
+        shape,
+        gpu,
+        endpoint.known_gpus[gpu],
+        quantization="awq" if shape.quantized else config.model.quantization,
+        group_size=config.quantize.group_size if on_gpu else 128,
+        value_bytes=4 if on_gpu and engine.dtype == "float32" else 2,
+        gpu_memory_utilization=engine.gpu_memory_utilization,
+        max_model_len=engine.max_model_len,
+        max_loras=config.adapter_slots,
+        max_lora_rank=engine.max_lora_rank,
+        max_num_seqs=engine.max_num_seqs if on_gpu else None,
+        max_num_batched_tokens=engine.max_num_batched_tokens if on_gpu else None,
+    )
+
+
+def configured_workload(config: Config, engine: Engine) -> Workload:
+    prompt, given = config.prompt, config.endpoint.workload
+    reply = min(config.sampling.max_tokens, engine.max_model_len // 2)
+    room = engine.max_model_len - reply
+    turn = prompt.context_tokens + MESSAGE_TOKENS
+    first = prompt.system_tokens + prompt.preference_tokens + turn
+    if prompt.layout == "sliding":
+        history = SLIDING_HISTORY_TOKENS if prompt.history_tokens is None else prompt.history_tokens
+        tokens = min(room, given.prompt_tokens or first + history)
+        cached = min(tokens, prompt.system_tokens + prompt.preference_tokens)
+    else:
+        # History grows until it fills its budget and is then cut, so a typical prompt holds half of it.
+        history = room - first if prompt.history_tokens is None else min(prompt.history_tokens, room - first)
+        tokens = min(room, given.prompt_tokens or first + max(0, history) // 2)
+        cached = max(0, tokens - turn)
+    genres = len(config.genres) if engine.max_loras else 0
+    return Workload(
+        prompt_tokens=tokens,
+        output_tokens=min(given.output_tokens, reply),
+        cached_share=cached / tokens if given.cached_share is None else given.cached_share,
+        adapter_mix=tuple(1 / genres for _ in range(genres)),
+    )
+
+
+def find_gpu(config: Config, name: str) -> tuple[str, Gpu]:
+    """By its own name however it is spelled, or by that of an instance type that has it."""
+    gpus = config.endpoint.known_gpus
+    spellings = {_plain(f"{known}{round(gpu.memory_gib / 8) * 8}gb"): known for known, gpu in gpus.items()}
+    spellings |= _ALIASES | {_plain(known): known for known in gpus}
+    for instance_type, instance in config.endpoint.known_instance_types.items():
+        spellings[_plain(instance_type)] = spellings[_plain(instance_type.removeprefix("ml."))] = instance.gpu
+    if found := spellings.get(_plain(name)):
+        return found, gpus[found]
+    raise InputError(
+        f"Unknown GPU {name!r:.60}. Choose one of {', '.join(gpus)}, or describe it under endpoint.gpus."
+    )
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"(?<=\d\d)g(ib|b)?$", "g", _DECORATION.sub("", name.lower()))

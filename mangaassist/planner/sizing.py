@@ -1,0 +1,107 @@
+"""The limits of a deployment, derived in one place from its configuration."""
+
+import math
+from dataclasses import dataclass
+
+from mangaassist.config.environment import Config
+from mangaassist.errors import ConfigError
+from mangaassist.planner.engine import Engine
+from mangaassist.planner.scenario import configured_engine, configured_workload
+from mangaassist.planner.steady import Workload, most_chats, predict
+from mangaassist.planner.step import Execution
+
+CPU_BATCH = 16
+CPU_TOKEN_BUDGET = 2048
+ROUTING_SHARE = 0.9
+"""A conversation keeps its instance, and so its cached prefix, until that instance is nearly full."""
+SCALING_SHARE = 0.6
+"""The rest absorbs growth during the minutes that a new instance takes to start."""
+TOLERATED_SLOWDOWN = 1.5
+"""On a GPU that barely meets a target for one chat, admit as many as make it this much slower."""
+HIGHEST_ROUTING_THRESHOLD = 1024
+
+
+@dataclass(frozen=True)
+class Sizing:
+    max_num_seqs: int
+    slots_per_instance: int
+    routing_threshold: int
+    scaling_target: float
+    engine_flags: tuple[str, ...]
+    """vLLM's arguments, one word each, without the model, its served name and the address."""
+
+
+def size(config: Config) -> Sizing:
+    """A key that is set wins over the derived value. Raises ConfigError if the engine would not start."""
+    if config.engine.device == "cpu":
+        batch = config.engine.max_num_seqs or CPU_BATCH
+        budget = config.engine.max_num_batched_tokens or max(CPU_TOKEN_BUDGET, batch)
+        slots = max(batch, CPU_BATCH)
+    else:
+        engine = configured_engine(config)
+        try:
+            engine.check()
+        except ConfigError as error:
+            raise ConfigError(f"config/{config.name}.yaml: engine: {error}") from None
+        workload = configured_workload(config, engine)
+        batch, budget = batch_size(engine, workload), engine.token_budget
+        targets = config.endpoint.workload
+        slots = admitted(engine, workload, Execution(), tpot_ms=targets.tpot_ms, ttft_ms=targets.ttft_ms)
+
+    endpoint = config.endpoint
+    slots = endpoint.slots_per_instance or slots
+    threshold = endpoint.routing_threshold or min(HIGHEST_ROUTING_THRESHOLD, math.ceil(slots * ROUTING_SHARE))
+    target = endpoint.scaling_target or scaling_target(slots)
+    if target >= slots:
+        raise ConfigError(
+            f"config/{config.name}.yaml: endpoint.scaling_target: {target:g} is not below the {slots} chats "
+            "admitted per instance, so the fleet would never grow. Lower it, or remove the key."
+        )
+    if threshold > slots:
+        raise ConfigError(
+            f"config/{config.name}.yaml: endpoint.routing_threshold: {threshold} is above the {slots} chats "
+            "admitted per instance, so one instance could be overloaded. Lower it, or remove the key."
+        )
+    return Sizing(batch, slots, threshold, target, _flags(config, batch, budget))
+
+
+def batch_size(engine: Engine, workload: Workload) -> int:
+    return engine.max_num_seqs or max(1, min(engine.batch_limit, engine.sessions(workload.tokens)))
+
+
+def admitted(
+    engine: Engine, workload: Workload, execution: Execution, *, tpot_ms: float, ttft_ms: float
+) -> int:
+    alone = predict(engine, workload, 1, execution)
+    tpot_ms = max(tpot_ms, alone.tpot_ms * TOLERATED_SLOWDOWN)
+    ttft_ms = max(ttft_ms, alone.ttft_ms * TOLERATED_SLOWDOWN)
+    return max(1, most_chats(engine, workload, execution, tpot_ms=tpot_ms, ttft_ms=ttft_ms))
+
+
+def scaling_target(slots: int) -> float:
+    return math.floor(slots * SCALING_SHARE) or SCALING_SHARE
+
+
+def _flags(config: Config, batch: int, budget: int) -> tuple[str, ...]:
+    engine = config.engine
+    values: dict[str, object] = {
+        "dtype": engine.dtype,
+        "max-model-len": engine.max_model_len,
+        "max-num-seqs": batch,
+        "max-num-batched-tokens": budget,
+        "max-loras": config.adapter_slots,
+        "max-cpu-loras": engine.max_cpu_loras or config.adapter_slots,
+        "max-lora-rank": engine.max_lora_rank,
+    }
+    switches = [
+        "enable-lora",
+        "enable-prefix-caching",
+        "enable-chunked-prefill",
+        "enable-prompt-tokens-details",
+    ]
+    if engine.device == "cpu":
+        switches.append("enforce-eager")
+    else:
+        values["gpu-memory-utilization"] = engine.gpu_memory_utilization
+    pairs = (word for name, value in values.items() for word in (f"--{name}", str(value)))
+    return (*pairs, *(f"--{name}" for name in switches))

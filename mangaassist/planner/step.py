@@ -1,0 +1,95 @@
+"""How long one step of the engine takes. The closed form and the simulator both ask here."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from mangaassist.planner.engine import Engine
+
+GRAPH_SIZES = (1, 2, 4, *range(8, 256, 8), *range(256, 513, 16))
+"""The batch sizes for which vLLM captures a CUDA graph."""
+
+Decoding = Literal["greedy", "nucleus", "speculative"]
+# Passes over a sequence's FP32 logits. Nucleus sampling sorts them, then sums and scatters.
+_LOGIT_PASSES = {"greedy": 2, "nucleus": 24, "speculative": 4}
+
+
+def padded(tokens: float) -> float:
+    """The next graph size. A larger step runs without a graph, as it is."""
+    return tokens if tokens > GRAPH_SIZES[-1] else GRAPH_SIZES[bisect_left(GRAPH_SIZES, tokens)]
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How the engine runs its steps."""
+
+    cpu_ms: float = 1.5
+    """Scheduling and detokenizing for one step."""
+    overlap: bool = True
+    """Whether that work runs while the GPU computes."""
+    graphs: bool = True
+    decoding: Decoding = "nucleus"
+    draft_tokens: int = 4
+    acceptance: float = 0.7
+    """The chance that a drafted token is kept, given that those before it were."""
+    draft_size: float = 0.05
+    """The draft model's weights as a share of the base's."""
+
+    @property
+    def drafts(self) -> int:
+        return self.draft_tokens if self.decoding == "speculative" else 0
+
+    @property
+    def tokens_per_step(self) -> float:
+        return sum(self.acceptance**kept for kept in range(self.drafts + 1))
+
+    def wall_ms(self, gpu_ms: float) -> float:
+        return max(gpu_ms, self.cpu_ms) if self.overlap else gpu_ms + self.cpu_ms
+
+
+class Step(NamedTuple):
+    ms: float
+    read_ms: float
+    compute_ms: float
+
+
+class Roofline:
+    def __init__(self, engine: Engine, execution: Execution) -> None:
+        shape, fitted = engine.shape, engine.calibration
+        self._engine, self._execution = engine, execution
+        self._bytes_per_ms = engine.gpu.bandwidth_gb_s * 1e6 * fitted.bandwidth_efficiency
+        self._flops_per_ms = engine.gpu.tflops * 1e9 * fitted.compute_efficiency
+        # A step looks up a few rows of the input embeddings, and reads every other weight.
+        self._weights_ms = self.read_ms(engine.projection_bytes + shape.head_parameters * engine.value_bytes)
+        self._token_ms = self.compute_ms(shape.projection_parameters, 1)
+        self._adapter_token_ms = self.compute_ms(shape.adapter_parameters(engine.max_lora_rank), 1)
+        self._head_ms = self.compute_ms(shape.head_parameters, 1)
+        self._pair_ms = self.compute_ms(2 * shape.layers * shape.heads * shape.head_dim, 1)
+        self._sample_ms = self.read_ms(shape.vocabulary * 4 * _LOGIT_PASSES[execution.decoding])
+        self._fixed_ms = shape.layers * fitted.layer_ms
+
+    def read_ms(self, size: float) -> float:
+        return size / self._bytes_per_ms
+
+    def compute_ms(self, parameters: float, tokens: float) -> float:
+        return 2 * parameters * tokens / self._flops_per_ms
+
+    def step(
+        self, decoding: float, context: float, prefill: float = 0, pairs: float = 0, adapters: float = 0
+    ) -> Step:
+        """`decoding` sequences that hold `context` tokens between them each get a token, while `prefill`
+        prompt tokens attend to earlier ones in `pairs` pairs, with `adapters` different adapters in use."""
+        engine, execution = self._engine, self._execution
+        sampled = decoding * (1 + execution.drafts)
+        tokens = padded(sampled + prefill) if execution.graphs else sampled + prefill
+        weights = self._weights_ms + self.read_ms(adapters * engine.adapter_bytes)
+        per_token = self._token_ms + (self._adapter_token_ms if adapters else 0)
+        products = tokens * per_token + sampled * self._head_ms
+        reads = self.read_ms(context * engine.kv_bytes_per_token) + sampled * self._sample_ms
+        if decoding:
+            reads += execution.drafts * execution.draft_size * self._weights_ms
+        attention = pairs * self._pair_ms
+        # Reading and multiplying overlap only in part, so the roof is rounded where they are equal.
+        gpu_ms = math.hypot(weights, products) + reads + attention + self._fixed_ms
+        return Step(execution.wall_ms(gpu_ms), weights + reads, products + attention)
