@@ -24,7 +24,7 @@ def redis_server(progress: Progress) -> Path:
     if found := shutil.which("valkey-server") or shutil.which("redis-server"):
         return Path(found)
     hint = "Or install a server yourself: `sudo apt install redis-server` or `brew install valkey`."
-    prefix = _install(VALKEY, paths.cache() / "servers" / "valkey", "Valkey (15 MB)", hint, progress)
+    prefix = install(VALKEY, paths.cache() / "servers" / "valkey", "Valkey (15 MB)", hint, progress)
     return prefix / "bin" / "valkey-server"
 
 
@@ -33,7 +33,7 @@ def opensearch_prefix(progress: Progress) -> Path:
     folder = paths.cache() / "servers"
     if os.geteuid() == 0 and not anyone_can_enter(folder):
         folder = ROOT_PREFIXES
-    prefix = _install(OPENSEARCH, folder / "opensearch-3.5.0", "OpenSearch (330 MB)", "", progress)
+    prefix = install(OPENSEARCH, folder / "opensearch-3.5.0", "OpenSearch (330 MB)", "", progress)
     # OpenSearch would create this folder itself, but it may not write here.
     (prefix / "libexec" / "opensearch" / "plugins").mkdir(exist_ok=True)
     return prefix
@@ -43,7 +43,8 @@ def anyone_can_enter(folder: Path) -> bool:
     return all(part.stat().st_mode & stat.S_IXOTH for part in (folder, *folder.parents) if part.exists())
 
 
-def _install(spec: str, prefix: Path, label: str, hint: str, progress: Progress) -> Path:
+def install(spec: str, prefix: Path, label: str, hint: str, progress: Progress) -> Path:
+    """Install one conda-forge package into `prefix`, unless that was done before."""
     finished = prefix / ".installed"
     if finished.exists():
         return prefix
