@@ -1,0 +1,71 @@
+"""One deployment's adapters: what the operator's commands share."""
+
+import getpass
+import re
+from functools import cached_property
+
+from mangaassist.adapters.bucket import AdapterBucket
+from mangaassist.adapters.table import AdapterTable
+from mangaassist.adapters.target import MAX_CONFIG_BYTES, BaseShape, Limits, Target, parse_model_config
+from mangaassist.adapters.version import AdapterError, Manifest
+from mangaassist.config.names import Output
+from mangaassist.deployment import Deployment
+from mangaassist.errors import InputError
+
+
+class Registry:
+    def __init__(self, deployment: Deployment) -> None:
+        self.deployment = deployment
+
+    @cached_property
+    def table(self) -> AdapterTable:
+        return AdapterTable(self.deployment.client("dynamodb"), self.deployment.output(Output.ADAPTER_TABLE))
+
+    @cached_property
+    def bucket(self) -> AdapterBucket:
+        return AdapterBucket(self.deployment.client("s3"), self.deployment.output(Output.ADAPTER_BUCKET))
+
+    @cached_property
+    def limits(self) -> Limits:
+        return Limits.model_validate_json(self.deployment.output(Output.ADAPTER_LIMITS))
+
+    @cached_property
+    def target(self) -> Target:
+        """From the served model's own configuration."""
+        uri = self.deployment.output(Output.MODEL_URI).rstrip("/") + "/config.json"
+        bucket, _, key = uri.removeprefix("s3://").partition("/")
+        body = AdapterBucket(self.deployment.client("s3"), bucket).open(key)
+        if body is None:
+            raise AdapterError(f"The served model has no {uri}. Run `mangaassist quantize`, then deploy.")
+        config = parse_model_config(body.read(MAX_CONFIG_BYTES + 1), uri)
+        return self.limits.target(BaseShape.from_config(config, uri))
+
+    @cached_property
+    def who(self) -> str:
+        """The AWS principal, and the login name too, since several people may share one role."""
+        principal = self.deployment.client("sts").get_caller_identity()["Arn"]
+        try:
+            return f"{getpass.getuser()} ({principal})"
+        except (KeyError, OSError):
+            return str(principal)
+
+    def genre(self, name: str, *, or_retired: bool = False) -> str:
+        """A configured genre. A retired one has left the configuration, but still has a route."""
+        genre, known = name.strip().lower(), self.deployment.config.genres
+        if genre in known or (or_retired and genre in self.table.routes()):
+            return genre
+        raise InputError(
+            f"Unknown genre {name!r:.60}. Choose one of {', '.join(known)}, or add it under `genres` "
+            f"in config/{self.deployment.config.name}.yaml."
+        )
+
+    def resolve(self, genre: str, name: str) -> Manifest:
+        """A version by its full name, its number (`3`, `v3`, `shonen-v3`) or `latest`."""
+        manifests, wanted = self.bucket.manifests(genre), name.strip().lower()
+        number = re.fullmatch(rf"(?:{re.escape(genre)}-)?v?([0-9]{{1,6}})", wanted)
+        for manifest in reversed(manifests):
+            if wanted in ("latest", manifest.version) or (number and int(number[1]) == manifest.number):
+                return manifest
+        newest = ", ".join(manifest.version for manifest in manifests[-5:])
+        fix = f"The newest are {newest}" if newest else f"Run `mangaassist adapter publish {genre} DIR`"
+        raise AdapterError(f"{genre} has no published version {name!r:.80}. {fix}.")
