@@ -25,6 +25,8 @@ class LauncherEnv(RuntimeEnv):
     """The most versions kept on disk and registered with vLLM."""
     preload_seconds: float = Field(60, ge=0)
     """How long a start waits for the live adapters before `/ping` passes without them."""
+    routes_seconds: float = Field(5, gt=0)
+    """How often the routes are read, so that a version is loaded before most shoppers ask for it."""
     stall_seconds: float = Field(30, gt=0)
     """How long the engine may have work and make no progress before `/ping` fails."""
     probe_seconds: float = Field(30, gt=0)
@@ -41,7 +43,9 @@ class MachineEnv(RuntimeEnv):
     model_dir: str = "/opt/ml/model"
     scratch_dir: str = "/tmp/mangaassist"
     """Where adapters and the engine's caches go, since the model's folder is read-only."""
-    engine_command: tuple[str, ...] = ("python3", "-m", "vllm.entrypoints.openai.api_server")
+    engine_command: tuple[str, ...] = ("python3", "-m", "vllm.entrypoints.launchers.api_server.entry")
+    engine_variables: dict[str, str] = Field(default_factory=dict)
+    """Environment variables for vLLM alone."""
     engine_user: str | None = None
     """The account that vLLM runs as when the launcher is root, which SageMaker makes it."""
     engine_url: str | None = None

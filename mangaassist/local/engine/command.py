@@ -1,0 +1,60 @@
+"""How a laptop starts the model container's launcher."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from mangaassist.config.runtime import PREFIX
+
+LAUNCHER = (sys.executable, "-m", "containers.vllm", "serve")
+"""Run it in the project's root, with the stack's variables and those of `launcher_variables`."""
+SCRIPTS = Path(__file__).with_name("scripts")
+
+
+def launcher_variables(
+    port: int,
+    model_dir: Path,
+    scratch_dir: Path,
+    *,
+    engine_command: Sequence[str] | None = None,
+    engine_url: str | None = None,
+) -> dict[str, str]:
+    """What the image would set. Give the command that starts an engine, or a running engine's address.
+
+    With an address, `model_dir` needs only the `config.json` that adapters are checked against.
+    """
+    values = {"HOST": "127.0.0.1", "PORT": port, "MODEL_DIR": model_dir, "SCRATCH_DIR": scratch_dir}
+    if engine_url:
+        values |= {"ENGINE_URL": engine_url, "START_SECONDS": 60}
+    else:
+        values["ENGINE_COMMAND"] = json.dumps(list(engine_command or ()))
+        values["ENGINE_VARIABLES"] = json.dumps(cpu_variables())
+        # On a busy laptop, one step of a healthy engine can take many seconds.
+        values["STALL_SECONDS"] = 60
+    return {PREFIX + name: str(value) for name, value in values.items()}
+
+
+def cpu_engine_command(python: Path) -> list[str]:
+    """`python` is the one that `install_engine` returns."""
+    return [
+        *(str(python), "-m", "vllm.entrypoints.launchers.api_server.entry"),
+        *("--worker-cls", "cpu_lora.Worker"),
+        *("--distributed-executor-backend", "uni"),
+    ]
+
+
+def cpu_variables() -> dict[str, str]:
+    return {
+        "PYTHONPATH": str(SCRIPTS),
+        "VLLM_CPU_KVCACHE_SPACE": "1",
+        "VLLM_CPU_OMP_THREADS_BIND": "nobind",
+        "VLLM_ENABLE_V1_MULTIPROCESSING": "0",
+        "OMP_NUM_THREADS": str(threads()),
+    }
+
+
+def threads() -> int:
+    """One core is left to the rest of the system, since OpenMP threads wait for the slowest among them."""
+    return max(1, min(8, len(os.sched_getaffinity(0)) - 1))

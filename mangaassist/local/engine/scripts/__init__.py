@@ -1,0 +1,1 @@
+"""What runs inside the engine's environment, where torch is installed and MangaAssist is not."""
