@@ -21,7 +21,7 @@ Progress = Callable[[str], None]
 REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 _COMPLETE = ".complete"
 _FREE_GIB = 5
-_MODEL_FILES = ["*.safetensors", "*.json", "*.jinja", "merges.txt", "*.model"]
+_TEXT_FILES = ["*.json", "*.jinja", "merges.txt", "*.model"]
 
 
 def install_engine(progress: Progress) -> Path:
@@ -49,8 +49,11 @@ def install_engine(progress: Progress) -> Path:
     return python
 
 
-def download_model(source: str, revision: str | None, progress: Progress) -> Path:
-    """Return a folder that holds `source`, a Hugging Face id or a folder. A second call needs no network."""
+def download_model(source: str, revision: str | None, progress: Progress, *, weights: bool = True) -> Path:
+    """Return a folder that holds `source`, a Hugging Face id or a folder. A second call needs no network.
+
+    Without `weights`, it is sure to hold only the configuration and the tokenizer.
+    """
     if (given := paths.project_root() / Path(source).expanduser()).is_dir():
         return given.resolve()
     from huggingface_hub import errors, snapshot_download
@@ -58,12 +61,15 @@ def download_model(source: str, revision: str | None, progress: Progress) -> Pat
 
     label = hashlib.sha256(f"{source}@{revision}".encode()).hexdigest()[:8]
     folder = paths.cache() / "models" / f"{Path(source).name}-{label}"
+    if not weights and not (folder / _COMPLETE).exists():
+        folder = folder.with_name(f"{folder.name}-tokenizer")
+    files = [*_TEXT_FILES, "*.safetensors"] if weights else _TEXT_FILES
     with building(folder, source, progress) as needed:
         if needed:
             progress(f"Downloading {source}")
             disable_progress_bars()
             try:
-                snapshot_download(source, revision=revision, local_dir=folder, allow_patterns=_MODEL_FILES)
+                snapshot_download(source, revision=revision, local_dir=folder, allow_patterns=files)
             except errors.HFValidationError:
                 raise InputError(
                     f"model.source: {source!r} is neither a folder nor a Hugging Face id such as owner/name."
@@ -73,10 +79,8 @@ def download_model(source: str, revision: str | None, progress: Progress) -> Pat
                     f"{source} could not be downloaded: {str(error).splitlines()[0]} "
                     "Check the network and model.source; a private model also needs HF_TOKEN."
                 ) from None
-            if not any(folder.glob("*.safetensors")):
-                raise MangaAssistError(
-                    f"No safetensors weights came for {source}. Check the network and model.source."
-                )
+            if not any(folder.glob(wanted := "*.safetensors" if weights else "config.json")):
+                raise MangaAssistError(f"No {wanted} came for {source}. Check the network and model.source.")
     return folder
 
 
