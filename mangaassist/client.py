@@ -205,7 +205,8 @@ class ChatClient:
                 if on_change:
                     on_change(reply)
             elif reply.acknowledged or reply.seq >= 0:
-                await self._deliver({"action": "resume", "id": reply.id, "after": reply.seq})
+                seen = {"attempt": reply.attempt} if reply.seq >= 0 else {}
+                await self._deliver({"action": "resume", "id": reply.id, "after": reply.seq, **seen})
             else:
                 await self._deliver(message)
 

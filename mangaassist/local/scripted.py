@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 import orjson
 from aiohttp import web
+from pydantic import Field
 
 from mangaassist.config.names import BASE_MODEL
 from mangaassist.config.section import Section
@@ -37,7 +38,7 @@ class Script(Section):
     """Adapters that fail to load."""
     any_model: bool = False
     """Whether to answer for an adapter that was never loaded."""
-    surprise: dict[str, float] = {}
+    surprise: dict[str, float] = Field(default_factory=dict)
     """Each model's negative log-probability per token. By default about 2 for the base, 1.8 for others."""
 
 

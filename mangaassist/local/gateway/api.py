@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 import orjson
+from pydantic import Field
 
 from mangaassist.config.section import Section
 
@@ -15,7 +16,7 @@ _BODY_FIELD = "$request.body."
 class Integration(Section):
     path: str
     method: str = "POST"
-    headers: dict[str, str] = {}
+    headers: dict[str, str] = Field(default_factory=dict)
     """Header names, each with a source such as `context.connectionId` or a literal in single quotes."""
     timeout: float = 29
     responds: bool = False
