@@ -29,6 +29,8 @@ class ImageArtifact(Section):
     """The manifest's digest, as `sha256:HEX`."""
     model_digest: str | None = None
     """The weights baked into the image, if any."""
+    cuda: str | None = Field(None, pattern=r"^\d+\.\d+$")
+    """The CUDA version that a model image needs of its host."""
 
 
 class Artifacts(Section):

@@ -11,7 +11,9 @@ from mangaassist.config.images import ImagesConfig
 from mangaassist.config.infrastructure import (
     AuthConfig,
     CacheConfig,
+    DomainConfig,
     NetworkConfig,
+    OperationsConfig,
     OrchestratorConfig,
     SearchConfig,
 )
@@ -38,6 +40,8 @@ class Config(Section):
     """Whether to require at least two endpoint instances. It cannot be off in staging or prod."""
     network: NetworkConfig = NetworkConfig()
     auth: AuthConfig = AuthConfig()
+    domain: DomainConfig = DomainConfig()
+    operations: OperationsConfig = OperationsConfig()
     orchestrator: OrchestratorConfig = OrchestratorConfig()
     cache: CacheConfig = CacheConfig()
     search: SearchConfig = SearchConfig()
