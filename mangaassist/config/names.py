@@ -5,6 +5,9 @@ from enum import StrEnum
 BASE_MODEL = "base"
 """The `model` of an invocation that uses no adapter."""
 
+ADAPTER_SCALES = "adapter_scales.npz"
+"""Beside AWQ weights: how each layer's channels were scaled, and so how an adapter's must be."""
+
 VARIANT = "AllTraffic"
 STAGE = "chat"
 ROUTING_PREFIX_BYTES = 1024
