@@ -18,6 +18,9 @@ endpoint:
 
 quantize:
   group_size: 64 # The small model is 576 wide.
+  samples: 16
+  held_out_samples: 8
+  max_perplexity_increase: 0.25 # A model this small loses far more to 4 bits than a 7B one.
 
 rollout:
   step_seconds: 5
