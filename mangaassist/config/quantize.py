@@ -28,3 +28,10 @@ class QuantizeConfig(Section):
     """The instance type of the SageMaker job."""
     job_hours: int = Field(4, ge=1, le=48)
     """How long the job may run before SageMaker stops it."""
+
+    @property
+    def memory_advice(self) -> str:
+        return (
+            f"Lower quantize.sample_tokens (now {self.sample_tokens}) or quantize.samples "
+            f"(now {self.samples})."
+        )

@@ -1,0 +1,130 @@
+"""`mangaassist quantize`: make the served weights, judge them, publish them and lock them."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+from pydantic import ValidationError
+
+from mangaassist.cli.context import Context, Result
+from mangaassist.config.quantize import Backend
+from mangaassist.errors import InputError, MangaAssistError
+
+if TYPE_CHECKING:
+    from mangaassist.config.environment import Config
+    from mangaassist.deployment import Deployment
+
+_MODEL_FLAGS = ("source", "revision", "quantization")
+_QUANTIZE_FLAGS = ("backend", "group_size", "samples", "sample_tokens", "max_perplexity_increase")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--on",
+        choices=("cpu", "gpu", "sagemaker"),
+        help="where to run (default: a SageMaker job on AWS; locally a GPU if there is one, else the CPU)",
+    )
+    text = parser.add_mutually_exclusive_group()
+    text.add_argument("--catalog", type=Path, metavar="FILE", help="calibrate on chats about these titles")
+    text.add_argument("--data", type=Path, metavar="FILE", help="calibrate on your own JSONL, CSV or text")
+    parser.add_argument("--adopt", metavar="MODEL", help="judge and publish a ready-made AWQ checkpoint")
+    parser.add_argument("--force", action="store_true", help="run even if the result exists")
+
+    model = parser.add_argument_group("in place of the model section, for this run")
+    model.add_argument("--source", "--model", metavar="MODEL", help="a hub id, an s3:// prefix or a folder")
+    model.add_argument("--revision", help="a hub revision; set HF_TOKEN for a private model")
+    model.add_argument("--quantization", choices=("awq", "none"), help="locally the default is awq")
+    settings = parser.add_argument_group("in place of the quantize section, for this run")
+    settings.add_argument("--backend", choices=get_args(Backend))
+    settings.add_argument("--group-size", type=int, metavar="N")
+    settings.add_argument("--samples", type=int, metavar="N")
+    settings.add_argument("--sample-tokens", type=int, metavar="N")
+    settings.add_argument("--max-perplexity-increase", type=float, metavar="F", help="0.03 is 3%%")
+
+
+def run(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.release.quantization import Options, quantize
+    from mangaassist.release.quantization_inputs import gpu_memory
+
+    if args.on == "sagemaker" and context.is_local:
+        raise InputError("A SageMaker job needs an AWS environment: `mangaassist --env dev quantize`.")
+    config = _with_flags(args, context)
+    if args.adopt and config.model.quantization == "none":
+        raise InputError("--adopt takes an AWQ checkpoint, but the quantization is none. Set it to awq.")
+    deployment = _deployment(context)
+    asked = ("data", "catalog", "adopt", "force", *_MODEL_FLAGS, *_QUANTIZE_FLAGS)
+    options = Options(
+        on=args.on or (("gpu" if gpu_memory() else "cpu") if context.is_local else "sagemaker"),
+        data=args.data,
+        catalog=args.catalog,
+        adopt=args.adopt and _from_here(args.adopt),
+        # Weights that were promoted from staging must outlast a changed catalog.
+        keep_locked=not context.is_local and not any(getattr(args, name) for name in asked),
+        force=args.force,
+    )
+    outcome = quantize(
+        config,
+        root=context.root,
+        lock_path=context.lock_path,
+        deployment=deployment,
+        options=options,
+        progress=context.progress,
+    )
+    made = "These weights were already made; --force makes them again.\n" if outcome.skipped else ""
+    return Result(
+        {
+            "ok": True,
+            "skipped": outcome.skipped,
+            **outcome.artifact.model_dump(),
+            "manifest": outcome.manifest.model_dump(mode="json"),
+        },
+        f"{outcome.manifest.report()}\n{made}{_next_step(config, context, running=deployment is not None)}",
+    )
+
+
+def _with_flags(args: argparse.Namespace, context: Context) -> Config:
+    config = context.config
+    model, settings = (
+        {name: value for name in names if (value := getattr(args, name)) is not None}
+        for names in (_MODEL_FLAGS, _QUANTIZE_FLAGS)
+    )
+    if args.source:
+        model = {"revision": None, **model, "source": _from_here(args.source)}
+    if context.is_local:  # `up` serves the unquantized model by itself, so this command is for AWQ.
+        model.setdefault("quantization", "awq")
+    changes = {}
+    for name, flags in (("model", model), ("quantize", settings)):
+        section = getattr(config, name)
+        try:
+            changes[name] = section.model_validate(section.model_dump() | flags)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise InputError(f"--{str(problem['loc'][0]).replace('_', '-')}: {problem['msg']}.") from None
+    return config.model_copy(update=changes)
+
+
+def _from_here(model: str) -> str:
+    """A folder on the command line is relative to the shell; one in the configuration, to the project."""
+    return str(Path(model).resolve()) if Path(model).is_dir() else model
+
+
+def _deployment(context: Context) -> Deployment | None:
+    try:
+        return context.deployment
+    except MangaAssistError:
+        if not context.is_local:
+            raise
+        context.progress("The local deployment is not running, so no live adapter is measured.")
+        return None
+
+
+def _next_step(config: Config, context: Context, *, running: bool) -> str:
+    if context.is_local:
+        return f"Run {'`mangaassist down` and ' if running else ''}`mangaassist up` to serve them."
+    keys = [
+        name for name in _MODEL_FLAGS if getattr(config.model, name) != getattr(context.config.model, name)
+    ]
+    first = "".join(f"Set model.{name} to {getattr(config.model, name)}. " for name in keys)
+    return f"{first}Commit {context.lock_path.name}, and run `mangaassist --env {context.env} deploy`."
