@@ -2,9 +2,11 @@
 
 import logging
 import shutil
+import signal
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -64,16 +66,18 @@ class Supervisor:
                 self._spawn(child.service, child.backoff)
 
     def _spawn(self, service: Service, backoff: float) -> None:
-        process = processes.spawn(service, log_file(self.home, service.name))
-        self._children[service.name] = _Child(service, process, backoff)
-        entry = Running(
-            name=service.name,
-            process=ProcessId.of(process.pid),
-            health=service.health,
-            stop_seconds=service.stop_seconds,
-        )
-        self.state.services = list(({s.name: s for s in self.state.services} | {entry.name: entry}).values())
-        self.state.write(self.home)
+        with _uninterrupted():
+            process = processes.spawn(service, log_file(self.home, service.name))
+            self._children[service.name] = _Child(service, process, backoff)
+            entry = Running(
+                name=service.name,
+                process=ProcessId.of(process.pid),
+                health=service.health,
+                stop_seconds=service.stop_seconds,
+            )
+            by_name = {each.name: each for each in self.state.services} | {entry.name: entry}
+            self.state.services = list(by_name.values())
+            self.state.write(self.home)
 
     def _rotate_log(self, name: str, over: int) -> None:
         """Copy and truncate, since the service holds the file open."""
@@ -81,6 +85,19 @@ class Supervisor:
         if path.exists() and path.stat().st_size > over:
             shutil.copyfile(path, path.with_suffix(".old.log"))
             path.write_bytes(b"")
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Put off a request to stop, which could otherwise leave a process that was never written down."""
+    received: list[int] = []
+    handler = signal.signal(signal.SIGTERM, lambda number, _: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, handler)
+        if received:
+            signal.raise_signal(signal.SIGTERM)
 
 
 def dismantle(home: Path, services: Sequence[Running]) -> None:

@@ -1,0 +1,105 @@
+"""`mangaassist status`: the deployment's services and addresses."""
+
+import argparse
+from typing import Any
+
+from mangaassist.cli.context import Context, Result
+from mangaassist.config import paths
+from mangaassist.config.names import Output, Stack, stack_name
+
+_SETTLED = ("CREATE_COMPLETE", "UPDATE_COMPLETE", "IMPORT_COMPLETE")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """It has no options."""
+
+
+def run(args: argparse.Namespace, context: Context) -> Result:
+    name = context.config.name
+    return local_status() if context.is_local else _aws_status(context, name)
+
+
+def local_status() -> Result:
+    from mangaassist.local.lifecycle import report
+
+    status = report(paths.home())
+    if status["ready"]:
+        return _result(status, f"Logs       {status['logs']}")
+    if status["running"]:
+        note = "The local deployment is still starting."
+    elif status["services"]:
+        note = "The supervisor has died. `mangaassist up` starts afresh, and `mangaassist down` ends these."
+    else:
+        note = "The local deployment is not running. Start it with `mangaassist up`."
+    return Result(status, _result(status, note).text, ok=False)
+
+
+def _aws_status(context: Context, name: str) -> Result:
+    deployment = context.deployment
+    cloudformation = deployment.client("cloudformation")
+    pages = cloudformation.get_paginator("describe_stacks").paginate()
+    stacks = {each["StackName"]: each["StackStatus"] for page in pages for each in page["Stacks"]}
+    services = []
+    for stack in Stack:
+        state = stacks.get(stack_name(name, stack), "not deployed")
+        services.append(_service(stack_name(name, stack), state in _SETTLED, state))
+    if Output.ENDPOINT in deployment.outputs:
+        endpoint = deployment.client("sagemaker").describe_endpoint(
+            EndpointName=deployment.output(Output.ENDPOINT)
+        )
+        services.append(_endpoint(endpoint, deployment.outputs.get(Output.ENDPOINT_CONFIG)))
+    if Output.WEBSOCKET_URL in deployment.outputs:
+        resources = cloudformation.get_paginator("list_stack_resources")
+        services += [
+            _tasks(deployment.client("ecs"), resource["PhysicalResourceId"])
+            for page in resources.paginate(StackName=stack_name(name, Stack.CHAT))
+            for resource in page["StackResourceSummaries"]
+            if resource["ResourceType"] == "AWS::ECS::Service"
+        ]
+    status = {
+        "websocket_url": deployment.outputs.get(Output.WEBSOCKET_URL),
+        "page_url": deployment.outputs.get(Output.PAGE_URL),
+        "services": services,
+    }
+    well = all(service["healthy"] for service in services)
+    return _result(status, "" if well else f"`mangaassist --env {name} doctor` checks the usual causes.")
+
+
+def _endpoint(endpoint: dict[str, Any], wanted_config: str | None) -> dict[str, Any]:
+    """After a failed update SageMaker still says `InService`, but names the old configuration."""
+    state = endpoint["EndpointStatus"]
+    instances = sum(each.get("CurrentInstanceCount", 0) for each in endpoint.get("ProductionVariants", []))
+    stale = state == "InService" and wanted_config not in (None, endpoint["EndpointConfigName"])
+    notes = [
+        state,
+        f"instances: {instances}",
+        "runs an earlier configuration" * stale,
+        endpoint.get("FailureReason"),
+    ]
+    healthy = state in ("InService", "Updating", "SystemUpdating") and not stale
+    return _service("model", healthy, ", ".join(filter(None, notes)))
+
+
+def _tasks(ecs: Any, service_arn: str) -> dict[str, Any]:
+    _, cluster, name = service_arn.split("/")
+    found = ecs.describe_services(cluster=cluster, services=[name])["services"]
+    running, desired = (sum(each[count] for each in found) for count in ("runningCount", "desiredCount"))
+    return _service("orchestrator", running >= max(desired, 1), f"{running} of {desired} tasks")
+
+
+def _service(name: str, healthy: bool, detail: str) -> dict[str, Any]:
+    return {"name": name, "healthy": healthy, "pid": None, "detail": detail}
+
+
+def _result(status: dict[str, Any], note: str) -> Result:
+    services = status["services"]
+    width = max((len(service["name"]) for service in services), default=0)
+    rows = [
+        f"{each['name']:<{width}}  {'healthy' if each['healthy'] else 'UNHEALTHY':<9}  "
+        + (each.get("detail") or f"{each['url']}  pid {each['pid'] or '-'}")
+        for each in services
+    ]
+    labels = {"Page": status["page_url"], "WebSocket": status["websocket_url"]}
+    footer = [*(f"{label:<11}{url}" for label, url in labels.items() if url), note]
+    text = "\n\n".join(filter(None, ("\n".join(rows), "\n".join(filter(None, footer)))))
+    return Result(status, text, ok=all(service["healthy"] for service in services))
