@@ -46,6 +46,7 @@ class Output(StrEnum):
     INDEXER = "IndexerFunction"
     ROLLOUT = "RolloutStateMachineArn"
     OPS_POLICY = "OpsPolicyArn"
+    CATALOG_POLICY = "CatalogPolicyArn"
     ADAPTER_LIMITS = "AdapterLimits"
 
 

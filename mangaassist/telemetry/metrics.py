@@ -21,6 +21,7 @@ class Metric(StrEnum):
     TIME_PER_TOKEN = "TimePerToken"
     PROMPT_TOKENS = "PromptTokens"
     CACHED_TOKENS = "CachedTokens"
+    CACHED_SHARE = "CachedTokenShare"
     COMPLETION_TOKENS = "CompletionTokens"
     HELPFUL = "FeedbackHelpful"
     UNHELPFUL = "FeedbackUnhelpful"

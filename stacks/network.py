@@ -1,0 +1,108 @@
+"""The VPC, and every connection that its security groups allow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import cast
+
+from aws_cdk import Fn
+from aws_cdk import aws_ec2 as ec2
+from constructs import Construct
+
+from mangaassist.config.infrastructure import ExistingVpc, NetworkConfig
+from stacks.logs import Logs
+
+HTTP_PORT = 80
+HTTPS_PORT = 443
+CACHE_PORT = 6379
+ORCHESTRATOR_PORT = 8000
+
+
+class Part(StrEnum):
+    LOAD_BALANCER = "LoadBalancer"
+    ORCHESTRATOR = "Orchestrator"
+    CACHE = "Cache"
+    SEARCH = "Search"
+    ENDPOINT = "Endpoint"
+    INDEXER = "Indexer"
+
+
+_CONNECTIONS = (
+    (Part.LOAD_BALANCER, Part.ORCHESTRATOR, ORCHESTRATOR_PORT),
+    (Part.ORCHESTRATOR, Part.CACHE, CACHE_PORT),
+    (Part.ORCHESTRATOR, Part.SEARCH, HTTPS_PORT),
+    (Part.INDEXER, Part.SEARCH, HTTPS_PORT),
+)
+_CALL_AWS = (Part.ORCHESTRATOR, Part.ENDPOINT, Part.INDEXER)
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where one part runs."""
+
+    vpc: ec2.IVpc
+    subnets: Sequence[ec2.ISubnet]
+    group: ec2.ISecurityGroup
+
+    @property
+    def subnet_ids(self) -> list[str]:
+        return [subnet.subnet_id for subnet in self.subnets]
+
+
+def new_vpc(scope: Construct, config: NetworkConfig, zone_ids: Sequence[str], logs: Logs) -> ec2.IVpc:
+    vpc = ec2.Vpc(
+        scope,
+        "Vpc",
+        ip_addresses=ec2.IpAddresses.cidr(config.cidr),
+        availability_zones=list(zone_ids),
+        # Room for a third zone, so that adding one moves no subnet.
+        reserved_azs=3 - len(zone_ids),
+        nat_gateways=config.nat_gateways,
+        subnet_configuration=[
+            ec2.SubnetConfiguration(
+                name="Public", subnet_type=ec2.SubnetType.PUBLIC, cidr_mask=26, map_public_ip_on_launch=False
+            ),
+            ec2.SubnetConfiguration(name="Private", subnet_type=ec2.SubnetType.PRIVATE_WITH_EGRESS),
+        ],
+        restrict_default_security_group=False,
+    )
+    for subnet in (*vpc.public_subnets, *vpc.private_subnets):
+        resource = cast(ec2.CfnSubnet, subnet.node.default_child)
+        resource.availability_zone_id, resource.availability_zone = resource.availability_zone, None
+    # No endpoint for execute-api: its private DNS would turn every callback into a 403.
+    private = [ec2.SubnetSelection(subnets=vpc.private_subnets)]
+    vpc.add_gateway_endpoint("S3", service=ec2.GatewayVpcEndpointAwsService.S3, subnets=private)
+    vpc.add_gateway_endpoint("DynamoDB", service=ec2.GatewayVpcEndpointAwsService.DYNAMODB, subnets=private)
+    vpc.add_flow_log(
+        "Rejected",
+        traffic_type=ec2.FlowLogTrafficType.REJECT,
+        destination=ec2.FlowLogDestination.to_cloud_watch_logs(logs.group(scope, "FlowLogs")),
+    )
+    return vpc
+
+
+def existing_vpc(scope: Construct, config: ExistingVpc) -> ec2.IVpc:
+    """Described, not looked up, so that synthesis stays offline. No resource reads the zones' names."""
+    return ec2.Vpc.from_vpc_attributes(
+        scope,
+        "Vpc",
+        vpc_id=config.vpc_id,
+        availability_zones=[Fn.select(index, Fn.get_azs()) for index in range(len(config.subnet_ids))],
+        private_subnet_ids=list(config.subnet_ids),
+    )
+
+
+class Firewall(Construct):
+    """The load balancer has no inbound rule, so only the gateway's VPC link reaches it."""
+
+    def __init__(self, scope: Construct, name: str, *, vpc: ec2.IVpc) -> None:
+        super().__init__(scope, name)
+        self.groups = {
+            part: ec2.SecurityGroup(self, part, vpc=vpc, allow_all_outbound=False) for part in Part
+        }
+        for source, target, port in _CONNECTIONS:
+            self.groups[source].connections.allow_to(
+                self.groups[target], ec2.Port.tcp(port), f"{source} to {target}"
+            )
+        for part in _CALL_AWS:
+            self.groups[part].add_egress_rule(ec2.Peer.any_ipv4(), ec2.Port.tcp(HTTPS_PORT), "AWS APIs")
