@@ -125,7 +125,9 @@ class PromptBuilder:
     ) -> Prompt:
         block, block_tokens = self._catalog(titles)
         allowed = self._config.history_tokens
-        room = min(SLIDING_HISTORY_TOKENS if allowed is None else allowed, self._window - fixed - block_tokens)
+        room = min(
+            SLIDING_HISTORY_TOKENS if allowed is None else allowed, self._window - fixed - block_tokens
+        )
         past = sum(exchange.tokens for exchange in history)
         while history and past > room:
             past, history = past - history[0].tokens, history[1:]

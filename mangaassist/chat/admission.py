@@ -1,0 +1,140 @@
+"""Decide at once whether a chat may start, so that a spike meets a refusal instead of a queue."""
+
+import asyncio
+import logging
+import math
+import random
+import time
+from collections import Counter
+
+import orjson
+
+from mangaassist.aws.http import AwsHttp, UnreachableError
+from mangaassist.chat.env import OrchestratorEnv
+from mangaassist.chat.protocol import ChatError, Code
+from mangaassist.chat.records import Turn
+from mangaassist.chat.redis_link import RedisLink, digest
+from mangaassist.telemetry.logs import fields
+
+FLEET_POLL_SECONDS = 30
+_SLOTS = "{admission}:slots"
+_ADMITTED, _BUSY, _CONCURRENT = 0, -1, -2
+"""Any verdict above zero is the seconds until the shopper's rate allows another chat."""
+log = logging.getLogger(__name__)
+
+_ADMIT = """
+local slots, own, started = KEYS[1], KEYS[2], KEYS[3]
+local run, lease, capacity, concurrent, rate = ARGV[1], ARGV[2], ARGV[3] + 0, ARGV[4] + 0, ARGV[5] + 0
+local time = redis.call('TIME')
+local now = time[1] + time[2] / 1e6
+for _, key in ipairs(KEYS) do redis.call('ZREMRANGEBYSCORE', key, '-inf', now) end
+if redis.call('ZCARD', started) >= rate then
+  return math.max(1, math.ceil(redis.call('ZRANGE', started, 0, 0, 'WITHSCORES')[2] - now))
+end
+if redis.call('ZCARD', own) >= concurrent then return -2 end
+if redis.call('ZCARD', slots) >= capacity then return -1 end
+for key, seconds in pairs({[slots] = lease, [own] = lease, [started] = 60}) do
+  redis.call('ZADD', key, now + seconds, run)
+  redis.call('EXPIRE', key, math.ceil(seconds) + 1)
+end
+return 0
+"""
+_RENEW = """
+local now = redis.call('TIME')[1]
+for _, key in ipairs(KEYS) do
+  redis.call('ZADD', key, now + ARGV[2] + 1, ARGV[1])
+  redis.call('EXPIRE', key, math.ceil(ARGV[2]) + 2)
+end
+"""
+_RELEASE = "for _, key in ipairs(KEYS) do redis.call('ZREM', key, ARGV[1]) end"
+
+
+class RateLimit:
+    """Events per shopper and minute on this task. Its memory empties each minute."""
+
+    def __init__(self, per_minute: int) -> None:
+        self._per_minute = per_minute
+        self._counts: Counter[str] = Counter()
+        self._resets = 0.0
+
+    def take(self, shopper: str) -> int:
+        """Zero, or the seconds to wait."""
+        if (now := time.monotonic()) >= self._resets:
+            self._counts, self._resets = Counter(), now + 60
+        self._counts[shopper] += 1
+        return math.ceil(self._resets - now) if self._counts[shopper] > self._per_minute else 0
+
+
+class Admission:
+    """Slots are leases in Redis that all tasks share. Without Redis, each task keeps to its share."""
+
+    def __init__(self, link: RedisLink, http: AwsHttp, env: OrchestratorEnv) -> None:
+        self._link = link
+        self._http = http
+        self._env = env
+        self._sagemaker = http.endpoint("sagemaker") + "/"
+        self._admit = link.client.register_script(_ADMIT)
+        self._renew = link.client.register_script(_RENEW)
+        self._release = link.client.register_script(_RELEASE)
+        self._instances = env.min_instances
+        self._running: Counter[str] = Counter()
+        self._rate = RateLimit(env.limits.chats_per_minute)
+
+    @property
+    def capacity(self) -> int:
+        return self._env.slots_per_instance * self._instances
+
+    async def admit(self, turn: Turn) -> None:
+        limits = self._env.limits
+        keys = [*_lease_keys(turn), f"{{admission}}:started:{digest(turn.shopper)}"]
+        values = [self._env.timeouts.lease, self.capacity, limits.concurrent_chats, limits.chats_per_minute]
+        verdict = await self._link.call(lambda: self._admit(keys, [turn.run, *values]))
+        if verdict is None:
+            verdict = self._admit_alone(turn.shopper)
+        if verdict == _BUSY:
+            # Spread out, so that those refused together do not return together.
+            raise ChatError(Code.BUSY, "Many shoppers are chatting. Try again shortly.", random.randint(2, 6))
+        if verdict == _CONCURRENT:
+            message = f"{limits.concurrent_chats} of your messages are being answered. Wait for one to end."
+            raise ChatError(Code.RATE_LIMITED, message, 2)
+        if verdict != _ADMITTED:
+            message = f"You can send {limits.chats_per_minute} messages a minute. Try again shortly."
+            raise ChatError(Code.RATE_LIMITED, message, verdict)
+        self._running[turn.shopper] += 1
+
+    async def renew(self, turn: Turn) -> None:
+        """This also takes the slot again after Redis has lost it."""
+        await self._link.call(lambda: self._renew(_lease_keys(turn), [turn.run, self._env.timeouts.lease]))
+
+    async def release(self, turn: Turn) -> None:
+        self._running[turn.shopper] -= 1
+        if not self._running[turn.shopper]:
+            del self._running[turn.shopper]
+        await self._link.call(lambda: self._release(_lease_keys(turn), [turn.run]))
+
+    async def run(self) -> None:
+        """Follow the number of instances in service until cancelled."""
+        while True:
+            await self.count_instances()
+            await asyncio.sleep(FLEET_POLL_SECONDS * random.uniform(0.8, 1.2))
+
+    async def count_instances(self) -> None:
+        headers = {"content-type": "application/x-amz-json-1.1", "x-amz-target": "SageMaker.DescribeEndpoint"}
+        body = orjson.dumps({"EndpointName": self._env.endpoint_name})
+        try:
+            _, raw = await self._http.request("sagemaker", "POST", self._sagemaker, body, headers, timeout=5)
+            variants = orjson.loads(raw)["ProductionVariants"]
+            self._instances = max(1, sum(variant["CurrentInstanceCount"] for variant in variants))
+        except (UnreachableError, orjson.JSONDecodeError, KeyError) as error:
+            log.warning("the endpoint's instances could not be counted", extra=fields(cause=repr(error)))
+
+    def _admit_alone(self, shopper: str) -> int:
+        if self._running[shopper] >= self._env.limits.concurrent_chats:
+            return _CONCURRENT
+        if self._running.total() >= math.ceil(self.capacity / self._env.min_tasks):
+            return _BUSY
+        return self._rate.take(shopper)
+
+
+def _lease_keys(turn: Turn) -> list[str]:
+    return [_SLOTS, f"{{admission}}:slots:{digest(turn.shopper)}"]

@@ -1,0 +1,101 @@
+"""What a turn knows before it asks the model: the conversation so far, and the titles for its message."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from mangaassist.catalog.retriever import Retriever, SearchError
+from mangaassist.catalog.title import Title
+from mangaassist.chat.prompt import SOURCES, PromptBuilder
+from mangaassist.chat.records import SHOWN_TURNS, Memory, Recalled, State, Tail, Turn
+from mangaassist.chat.store import ChatStore
+from mangaassist.telemetry.logs import fields
+from mangaassist.telemetry.metrics import Metric, Metrics
+
+_WAIT_SECONDS = 0.1
+_MOST_TURNS_READ = 400
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Conversations:
+    store: ChatStore
+    retriever: Retriever
+    prompts: PromptBuilder
+    metrics: Metrics
+    retrieval_timeout: float
+
+    async def load(self, turn: Turn) -> Recalled:
+        """The turn's conversation as DynamoDB has it."""
+        profile, turns = await asyncio.gather(self.store.profile(turn.shopper), self._recent(turn, None))
+        tail = Tail(turns[-1].position, turns[-1].run, profile) if turns else Tail(profile=profile)
+        return Recalled(tail, None if turns else Memory(), turns)
+
+    async def context(self, turn: Turn, recalled: Recalled) -> tuple[Memory, list[Title]]:
+        """The memory and the titles for a turn, once every turn before it has ended."""
+        if recalled.memory is not None:
+            return recalled.memory, await self._search(turn, recalled.memory, recalled.tail)
+        turns = recalled.turns
+        if running := [earlier for earlier in turns if earlier.state is State.RUNNING]:
+            for earlier in running:
+                await self._outlast(earlier)
+            turns = await self._recent(turn, recalled.tail.position + 1)
+        answered = [earlier for earlier in turns if earlier.state is State.DONE and earlier.frames]
+        outline = Memory()
+        for earlier in answered:
+            outline = outline.after(earlier, ())
+        return await asyncio.gather(
+            self._rebuild(outline, answered), self._search(turn, outline, recalled.tail)
+        )
+
+    async def _recent(self, turn: Turn, before: int | None) -> list[Turn]:
+        """Oldest first, reaching back over the last prompt and the titles last shown."""
+        turns: list[Turn] = []
+        window = None
+        async for earlier in self.store.newest(turn.shopper, turn.conversation, before):
+            turns.append(earlier)
+            if window is None and earlier.frames:
+                window = earlier.window
+            covered = window is not None and earlier.position <= window and len(turns) >= SHOWN_TURNS
+            if covered or len(turns) == _MOST_TURNS_READ:
+                break
+        return turns[::-1]
+
+    async def _outlast(self, earlier: Turn) -> None:
+        while (current := await self.store.reread(earlier)) and current.state is State.RUNNING:
+            if current.overdue:
+                await self.store.expire(current)
+            await asyncio.sleep(_WAIT_SECONDS)
+
+    async def _rebuild(self, outline: Memory, answered: list[Turn]) -> Memory:
+        """Items hold title ids alone. The catalog gives the same entries again, so vLLM's cache hits."""
+        kept = [earlier for earlier in answered if earlier.position >= answered[-1].window]
+        ids = [title_id for earlier in kept for title_id in earlier.listed]
+        titles = (
+            {title.id: title for title in await self._ask(lambda: self.retriever.titles(ids))} if ids else {}
+        )
+        exchanges = []
+        for earlier in kept:
+            listed = [titles[title_id] for title_id in earlier.listed if title_id in titles]
+            user = self.prompts.user(earlier.text, listed)
+            exchanges.append(
+                self.prompts.exchange(earlier.position, user, [t.id for t in listed], earlier.reply)
+            )
+        return Memory(tuple(exchanges), outline.shown, outline.genre)
+
+    async def _search(self, turn: Turn, memory: Memory, tail: Tail) -> list[Title]:
+        liked = tail.profile.genres
+        titles = await self._ask(
+            lambda: self.retriever.search(turn.text, shown=memory.shown, preferences=liked)
+        )
+        return titles[:SOURCES]
+
+    async def _ask(self, question: Callable[[], Awaitable[list[Title]]]) -> list[Title]:
+        try:
+            async with asyncio.timeout(self.retrieval_timeout):
+                return await question()
+        except (SearchError, TimeoutError) as error:
+            log.warning("answering without the catalog", extra=fields(cause=type(error).__name__))
+            self.metrics.count(Metric.SEARCH_FAILURES)
+            return []

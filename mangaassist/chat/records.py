@@ -1,0 +1,134 @@
+"""What is stored of a chat, and what a conversation remembers."""
+
+import time
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from mangaassist.catalog.title import Title
+from mangaassist.chat.prompt import Exchange
+from mangaassist.chat.protocol import ChatError, Code, Frame
+from mangaassist.chat.stream import Usage
+
+SHOWN_TURNS = 20
+"""How many turns back retrieval avoids the titles that were shown."""
+CANCELLED = "cancelled"
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    EXPIRED = "expired"
+    """Its task stopped renewing the lease, so the shopper was told nothing."""
+    MOVED = "moved"
+    """A later attempt took its place at the conversation's end."""
+
+
+class Turn(BaseModel):
+    """One attempt at answering one message: one DynamoDB item."""
+
+    shopper: str
+    id: str
+    conversation: str
+    run: str
+    """Unique to the attempt. Every write of the task that runs it is conditional on this."""
+    connection: str
+    text: str = ""
+    position: int = 0
+    attempt: int = 1
+    state: State = State.RUNNING
+    lease_until: float = 0
+    cancel: bool = False
+    watched_until: float = 0
+    """Until when a resumed connection vouches that someone is listening."""
+    frames: list[str] = []
+    """The reply as it was sent, so that `resume` can go on from any `seq`."""
+    adapter: str | None = None
+    genre: str | None = None
+    sources: list[dict[str, Any]] = []
+    listed: list[str] = []
+    window: int = 0
+    """The position of the oldest exchange in its prompt."""
+    usage: dict[str, int] = {}
+    finish_reason: str | None = None
+    error: Frame | None = None
+
+    @property
+    def overdue(self) -> bool:
+        return self.state is State.RUNNING and self.lease_until < time.time()
+
+    @property
+    def reply(self) -> str:
+        return "".join(self.frames)
+
+    def complete(self, finish_reason: str, usage: Usage) -> None:
+        self.state, self.finish_reason = State.DONE, finish_reason
+        self.usage = {name: getattr(usage, name) for name in Usage.__slots__}
+
+    def fail(self, error: ChatError) -> None:
+        self.state, self.error, self.frames = State.FAILED, error.frame(self.id), []
+
+    def ending(self) -> Frame:
+        if self.state is not State.DONE:
+            return self.error or interrupted().frame(self.id)
+        return {
+            "type": "done",
+            "id": self.id,
+            "attempt": self.attempt,
+            "seq": len(self.frames),
+            "adapter": self.adapter,
+            "sources": self.sources,
+            "usage": self.usage,
+            "finish_reason": self.finish_reason,
+        }
+
+
+def interrupted() -> ChatError:
+    return ChatError(Code.INTERRUPTED, "The reply was interrupted. Send the message again with its id.", 1)
+
+
+def source(title: Title) -> dict[str, Any]:
+    """A title as frames carry it: no synopsis, and nothing long enough to crowd a frame."""
+    links = {name: link for name in ("url", "image") if (link := getattr(title, name)) and len(link) <= 1024}
+    genres = [genre[:40] for genre in title.genres[:6]]
+    return {"id": title.id, "title": title.title[:500], "genres": genres, **links}
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    genres: tuple[str, ...] = ()
+    revision: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Tail:
+    """How a conversation and its shopper's profile stand. A message is stored only if that still holds."""
+
+    position: int = 0
+    run: str | None = None
+    profile: Profile = Profile()
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """All that the next turn needs of the earlier ones. Its size is bounded by the model's window."""
+
+    exchanges: tuple[Exchange, ...] = ()
+    shown: tuple[tuple[str, ...], ...] = ()
+    genre: str | None = None
+
+    def after(self, turn: Turn, exchanges: tuple[Exchange, ...]) -> Self:
+        shown = (*self.shown, tuple(title["id"] for title in turn.sources))
+        return type(self)(exchanges, shown[-SHOWN_TURNS:], turn.genre)
+
+
+@dataclass(frozen=True, slots=True)
+class Recalled:
+    """A conversation from Redis, with its memory ready, or from DynamoDB, with the turns to make it from."""
+
+    tail: Tail
+    memory: Memory | None = None
+    turns: list[Turn] = field(default_factory=list)
