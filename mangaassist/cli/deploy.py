@@ -1,0 +1,61 @@
+"""`mangaassist deploy`"""
+
+import argparse
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+from mangaassist.cli import release_options
+from mangaassist.cli.context import Context, Result
+from mangaassist.errors import InputError
+
+SMOKE_TOKEN = "MANGAASSIST_SMOKE_TOKEN"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--dry-run", action="store_true", help="check, and show the steps and the diff; change nothing")
+    add("--catalog", type=Path, metavar="FILE", help="imported if there is none yet (default: the sample)")
+    add(
+        "--adapters", type=Path, metavar="DIR", help="DIR/GENRE is published for each genre without a version"
+    )
+    add("--locked", action="store_true", help="deploy exactly the lock file: no quantize and no build")
+    add("--allow-data-loss", action="store_true", help="go on although a stateful resource would be replaced")
+    release_options.add_source(parser, required=False)
+    release_options.add_builder(parser)
+    parser.epilog = (
+        "After a failure, run it again: finished steps are skipped. "
+        f"With auth.issuer set, the smoke chat takes a shopper's token from ${SMOKE_TOKEN}."
+    )
+
+
+def run(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.cli.failures import explain
+    from mangaassist.release.deploy import Deploy, Options
+    from mangaassist.release.seeds import read_seeds
+
+    release_options.require_aws_project(context, "deploy")
+    if args.locked and args.source:
+        raise InputError("--from changes the lock file, which --locked forbids. Give one of them.")
+    options = Options(
+        seeds=read_seeds(context.config, args.catalog, args.adapters),
+        source=release_options.read_source(args, context),
+        locked=args.locked,
+        builder=args.builder,
+        allow_data_loss=args.allow_data_loss,
+        smoke_token=os.environ.get(SMOKE_TOKEN),
+    )
+    deploy = Deploy(context.config, context.root, context.lock_path, options, context.progress)
+    report = deploy.run(lambda error: explain(error, context.env), args.dry_run)
+
+    lines = [
+        f"{step.status:<9}{step.name}: {step.detail}".replace("\n", "\n" + " " * 9) for step in report.steps
+    ]
+    if args.dry_run:
+        lines.append("Nothing was changed.")
+    elif report.ok:
+        lines += [f"Page: {report.page_url}", f"WebSocket: {report.websocket_url}"]
+        lines.append(f"Commit {context.lock_path.name}.")
+    else:
+        lines.append("Fix that and run the same command again; what is finished will be skipped.")
+    return Result({"ok": report.ok, "dry_run": args.dry_run, **asdict(report)}, "\n".join(lines), report.ok)

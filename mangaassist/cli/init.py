@@ -1,0 +1,26 @@
+"""`mangaassist init DIR`"""
+
+import argparse
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+
+from mangaassist.cli.context import Context, Result
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="created if missing; no file is overwritten")
+
+
+def run(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.release.project import write_project
+
+    folder = args.folder.expanduser().absolute()
+    written = write_project(folder)
+    lines = [f"Wrote {len(written.created)} files to {folder}."]
+    if written.kept:
+        lines.append("These were there already and differ, so they were kept:")
+        lines += [f"  {name}" for name in written.kept]
+        lines.append("To compare them with this version's, run `mangaassist init` on an empty folder.")
+    lines.append(f"Next: cd {shlex.quote(str(args.folder))} && mangaassist up")
+    return Result({"path": str(folder), **asdict(written)}, "\n".join(lines))

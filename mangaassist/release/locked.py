@@ -1,0 +1,19 @@
+"""Whether locked artifacts suit an environment's configuration."""
+
+from mangaassist.config.artifacts import Artifacts
+from mangaassist.config.environment import Config
+
+
+def mismatches(config: Config, artifacts: Artifacts) -> dict[str, str]:
+    """What is wrong with each artifact that is locked but would not do, by its name in the lock file."""
+    model, image, problems = artifacts.model, artifacts.vllm, {}
+    if model and model.quantization != config.model.quantization:
+        problems["model"] = (
+            f"the weights' quantization is {model.quantization}, "
+            f"but model.quantization is {config.model.quantization}"
+        )
+    if image and model and config.model.delivery == "image" and image.model_digest != model.digest:
+        problems["vllm"] = "model.delivery is image, but the model image does not hold the locked weights"
+    if image and image.cuda and (problem := config.images.pair_problem(image.cuda)):
+        problems["vllm"] = problem
+    return problems
