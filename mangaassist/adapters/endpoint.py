@@ -1,0 +1,151 @@
+"""The live endpoint, as a rollout questions it."""
+
+import json
+import math
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from botocore.exceptions import BotoCoreError, ClientError
+from urllib3.exceptions import HTTPError
+
+from mangaassist.config.chat import SamplingConfig
+from mangaassist.config.names import BASE_MODEL
+
+CLIENT_OPTIONS: dict[str, Any] = {
+    "read_timeout": 65,
+    "connect_timeout": 5,
+    "retries": {"total_max_attempts": 1},
+}
+"""SageMaker gives up on a call after 60 s. Retries are ours, since a busy engine's 429 arrives as 424."""
+REPLY_SECONDS = 120
+_RETRY_SECONDS = (1, 3)
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, StopIteration)
+
+
+class CallError(Exception):
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message[:600])
+        self.status = status
+        """The container's own status, if it answered."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finish_reason: str
+    first_token_ms: float | None
+    per_token_ms: float | None
+
+
+class Endpoint:
+    """A version of None is the base model. Every failure is a `CallError`."""
+
+    def __init__(self, runtime: Any, name: str) -> None:
+        self._runtime = runtime
+        self._name = name
+
+    def adapters(self) -> dict[str, Any]:
+        """What one instance has `loaded`, and what `failed` to load there."""
+        return self._invoke({"status": "adapters"})
+
+    def log_probabilities(self, version: str | None, text: str) -> list[float]:
+        """Of each token of the text but the first. One that is not a number is NaN."""
+        body = {"model": version or BASE_MODEL, "prompt": text, "max_tokens": 1, "temperature": 0}
+        answer = self._patiently({**body, "prompt_logprobs": 0})
+        _same_model(answer, version)
+        try:
+            entries = answer["choices"][0]["prompt_logprobs"][1:]
+            values = [next(iter(entry.values()))["logprob"] for entry in entries]
+            return [math.nan if value is None else float(value) for value in values]
+        except _MALFORMED:
+            raise CallError("the engine returned no prompt log-probabilities") from None
+
+    def chat(self, version: str | None, system: str, message: str, sampling: SamplingConfig) -> Reply:
+        try:
+            return self._stream(version, [("system", system), ("user", message)], sampling)
+        except CallError as error:
+            if error.status != 400:
+                raise
+        # Some chat templates have no system role.
+        return self._stream(version, [("user", f"{system}\n\n{message}")], sampling)
+
+    def _patiently(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        for pause in _RETRY_SECONDS:
+            try:
+                return self._invoke(body)
+            except CallError as error:
+                if error.status in (400, 404):
+                    raise
+            time.sleep(pause)
+        return self._invoke(body)
+
+    def _invoke(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        try:
+            return dict(json.load(self._runtime.invoke_endpoint(**self._request(body))["Body"]))
+        except (ClientError, BotoCoreError, ValueError, TypeError) as error:
+            raise _call_error(error) from error
+
+    def _stream(self, version: str | None, turns: list[tuple[str, str]], sampling: SamplingConfig) -> Reply:
+        body = {
+            "model": version or BASE_MODEL,
+            "messages": [{"role": role, "content": content} for role, content in turns],
+            "stream": True,
+            **sampling.model_dump(include={"max_tokens", "temperature"}),
+        }
+        started = time.monotonic()
+        try:
+            stream = self._runtime.invoke_endpoint_with_response_stream(**self._request(body))["Body"]
+            with closing(stream):
+                return _read_reply(_events(stream), version, started)
+        except (ClientError, BotoCoreError, HTTPError, *_MALFORMED) as error:
+            raise _call_error(error) from error
+
+    def _request(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        return {"EndpointName": self._name, "ContentType": "application/json", "Body": json.dumps(body)}
+
+
+def _events(stream: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
+    """A payload part may end anywhere, so bytes are decoded only once their line is whole."""
+    pending = b""
+    for part in stream:
+        *lines, pending = (pending + part.get("PayloadPart", {}).get("Bytes", b"")).split(b"\n")
+        for line in lines:
+            if line.startswith(b"data:") and (data := line[5:].strip()) != b"[DONE]":
+                yield json.loads(data)
+
+
+def _read_reply(events: Iterable[dict[str, Any]], version: str | None, started: float) -> Reply:
+    pieces, times, finish = [], [], None
+    for event in events:
+        if "error" in event:
+            raise CallError(f"the stream failed: {event['error']}")
+        if time.monotonic() > started + REPLY_SECONDS:
+            raise CallError(f"the reply took over {REPLY_SECONDS} s")
+        _same_model(event, version)
+        for choice in event.get("choices", []):
+            finish = choice.get("finish_reason") or finish
+            if piece := choice.get("delta", {}).get("content"):
+                pieces.append(piece)
+                times.append((time.monotonic() - started) * 1000)
+    if finish is None:
+        raise CallError("the stream was cut short")
+    per_token = (times[-1] - times[0]) / (len(times) - 1) if len(times) > 1 else None
+    return Reply("".join(pieces), finish, times[0] if times else None, per_token)
+
+
+def _same_model(answer: Mapping[str, Any], version: str | None) -> None:
+    if answer.get("model") != (version or BASE_MODEL):
+        raise CallError(f"{answer.get('model')} answered in place of {version or BASE_MODEL}")
+
+
+def _call_error(error: Exception) -> CallError:
+    response: Any = error.response if isinstance(error, ClientError) else {}
+    message = str(response.get("OriginalMessage") or error)
+    try:
+        message = str(json.loads(message)["error"]["message"])
+    except _MALFORMED:
+        message = " ".join(message.split())
+    return CallError(message, response.get("OriginalStatusCode"))

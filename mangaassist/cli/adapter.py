@@ -1,0 +1,251 @@
+"""`mangaassist adapter`: check, publish, roll out and roll back genre adapters."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mangaassist.cli.context import Context, Result
+from mangaassist.errors import InputError, MangaAssistError
+
+if TYPE_CHECKING:
+    from mangaassist.adapters.check import Report
+    from mangaassist.adapters.registry import Registry
+
+Action = Callable[[argparse.Namespace, Context], Result]
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+
+    def add(name: str, action: Action, summary: str, genre: str | None = None) -> argparse.ArgumentParser:
+        command = actions.add_parser(name, help=summary, description=summary)
+        command.set_defaults(action=action)
+        if genre:
+            command.add_argument("genre", metavar="GENRE", nargs="?" if genre == "optional" else None)
+        return command
+
+    check = add("check", _check, "find what would stop a PEFT folder from being served (offline)")
+    check.add_argument("folder", type=Path, metavar="DIR")
+    check.add_argument("--base", type=Path, metavar="DIR", help="a folder with the base model's config.json")
+
+    publish = add("publish", _publish, "check a folder and store it as an immutable version", "required")
+    publish.add_argument("folder", type=Path, metavar="DIR")
+    publish.add_argument("--note", default="", help="what is new in this version")
+    publish.add_argument("--eval", type=Path, metavar="FILE", help="replace the genre's evaluation texts")
+
+    rollout = add("rollout", _rollout, "gate a version, canary it, then promote or roll back", "required")
+    rollout.add_argument("version", metavar="VERSION", help="its name, its number, or `latest`")
+    rollout.add_argument("--wait", action="store_true", help="follow it, and exit 1 on a rollback")
+    rollout.add_argument("--dry-run", action="store_true", help="show what would happen, and change nothing")
+
+    rollback = add("rollback", _rollback, "remove the canary, or go back to the previous version", "required")
+    rollback.add_argument("--only", metavar="VERSION", help="do nothing unless this is what would be removed")
+    rollback.add_argument("--to-base", action="store_true", help="serve the genre with no adapter")
+    rollback.add_argument("--note", default="", help="the reason, for the history")
+
+    add("status", _status, "show which versions are wanted, and which are loaded", "optional")
+    add("list", _list, "show the published versions", "optional")
+    history = add("history", _history, "show who changed what, and why", "optional")
+    history.add_argument("--limit", type=_at_least(1), default=100, metavar="N", help="the newest N (100)")
+
+    prune = add("prune", _prune, "delete versions that are neither routed nor previous", "optional")
+    prune.add_argument("--keep", type=_at_least(0), default=0, metavar="N", help="spare the newest N too")
+    prune.add_argument("--dry-run", action="store_true", help="show what would go, and delete nothing")
+
+
+def run(args: argparse.Namespace, context: Context) -> Result:
+    action: Action = args.action
+    try:
+        result = action(args, context)
+    except MangaAssistError as error:
+        error.args = (_printable(str(error)),)
+        raise
+    return replace(result, text=_printable(result.text))
+
+
+def _check(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.adapters.check import adapter_folder, check
+    from mangaassist.adapters.target import BaseShape, Limits, Target
+    from mangaassist.config.models import model_dimensions
+
+    folder, limits, model = adapter_folder(args.folder), Limits.of(context.config), context.config.model
+    if args.base:
+        target = Target.from_folder(args.base, max_rank=limits.max_rank, dtype=limits.dtype)
+        target = replace(target, names=target.names and (*target.names, *limits.aliases))
+    else:
+        try:
+            target = limits.target(BaseShape.from_config(model_dimensions(model.dimensions or model.source)))
+        except InputError as error:
+            raise InputError(f"{error}\nOr pass --base DIR, a folder with its config.json.") from None
+    return _report(check(folder, target))
+
+
+def _report(report: Report) -> Result:
+    head = f"The adapter can be served (rank {report.rank})." if report.ok else "The adapter is refused:"
+    lines = [head, *(f"- {p}" for p in report.problems), *(f"Warning: {w}" for w in report.warnings)]
+    data = {"ok": report.ok, "rank": report.rank, "problems": report.problems, "warnings": report.warnings}
+    return Result(data, "\n".join(lines), report.ok)
+
+
+def _publish(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.adapters.check import adapter_folder
+    from mangaassist.adapters.evaluation import read_evaluation
+    from mangaassist.adapters.publish import RefusedError, publish
+
+    folder, texts = adapter_folder(args.folder), None
+    if args.eval:
+        evaluation = read_evaluation(args.eval)
+        texts = evaluation.texts
+        context.progress(f"Evaluation set: {len(texts)} of the file's {evaluation.found} texts")
+    try:
+        done = publish(
+            _registry(context),
+            args.genre,
+            folder,
+            note=args.note,
+            evaluation=texts,
+            progress=context.progress,
+        )
+    except RefusedError as error:
+        return _report(error.report)
+    manifest = done.manifest
+    lines = [
+        *(f"Warning: {warning}" for warning in done.warnings),
+        f"Published {manifest.version}." if done.created else f"Already published as {manifest.version}.",
+        f"Next: {_command(context)} rollout {manifest.genre} {manifest.version} --wait",
+    ]
+    data = {"ok": True, "version": manifest.version, "created": done.created, "warnings": done.warnings}
+    return Result({**data, **manifest.model_dump()}, "\n".join(lines))
+
+
+def _rollout(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.adapters import operate
+    from mangaassist.adapters.status import describe
+
+    registry = _registry(context)
+    genre = registry.genre(args.genre)
+    manifest = registry.resolve(genre, args.version)
+    version = manifest.version
+
+    def result(outcome: str, text: str, **more: Any) -> Result:
+        ok, route = outcome != "rolled-back", describe(registry.table.route(genre))
+        return Result({"ok": ok, "outcome": outcome, "version": version, **route, **more}, text, ok)
+
+    route = registry.table.route(genre)
+    if route.stable == version:
+        return result("unchanged", f"{version} is already the stable version of {genre}.")
+    if args.dry_run:
+        stable, plan = operate.admit(registry, manifest).stable, context.config.rollout
+        text = (
+            f"Would gate {version} against {stable or 'the base model'}, then give it "
+            f"{', '.join(f'{step}%' for step in plan.steps)} of shoppers for {plan.step_seconds} s each. "
+            "Nothing was changed."
+        )
+        return result("dry-run", text, steps=plan.steps, step_seconds=plan.step_seconds)
+    rollout = operate.start_rollout(registry, manifest)
+    if not args.wait:
+        return result("started", f"Rolling out {version}. See `{_command(context)} status`.", rollout=rollout)
+    context.progress(f"Rolling out {version}. Ctrl-C stops the watching, not the rollout.")
+    end = operate.follow(registry, genre, rollout, lambda line: context.progress(_printable(line)))
+    text = f"{version} was {end['action'].replace('-', ' ')}: {end['detail']}."
+    if end["chats"] is not None:
+        text += f" Its canary was given {end['chats']} chats."
+    return result(end["action"], text, rollout=rollout, reason=end["detail"], chats=end["chats"])
+
+
+def _rollback(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.adapters.operate import roll_back
+    from mangaassist.adapters.publish import checked_note
+    from mangaassist.adapters.status import describe
+
+    registry = _registry(context)
+    genre = registry.genre(args.genre, or_retired=True)
+    only = args.only and registry.resolve(genre, args.only).version
+    route, event = roll_back(registry, genre, only=only, to_base=args.to_base, note=checked_note(args.note))
+    text = f"Rolled back {event.version}. {genre} is served by {route.stable or 'the base model'}."
+    return Result({"ok": True, "removed": event.version, **describe(route)}, text)
+
+
+def _status(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.adapters.status import status
+
+    genres = status(*_scope(args, context))
+    rows, notes = [], []
+    for genre, route in genres.items():
+        canary = route["canary"] and f"{route['canary']} ({route['percent']}%)"
+        loaded = "unknown" if route["loaded"] is None else ", ".join(route["loaded"])
+        rows.append((genre, route["stable"] or "base", canary, route["previous"], loaded))
+        notes += [f"{genre}: {route['note']}"] if route["note"] else []
+        notes += [f"{version} failed to load: {why}" for version, why in (route["failed"] or {}).items()]
+    table = _table(("GENRE", "STABLE", "CANARY", "PREVIOUS", "LOADED (ONE INSTANCE)"), rows)
+    return Result(genres, "\n".join((table, *notes)))
+
+
+def _list(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.adapters.status import versions
+
+    found = versions(*_scope(args, context))
+    rows = [(v["version"], v["state"], v["rank"], v["when"][:19], _who(v["who"]), v["note"]) for v in found]
+    table = _table(("VERSION", "STATE", "RANK", "WHEN (UTC)", "WHO", "NOTE"), rows)
+    return Result(found, table if rows else "No version is published.")
+
+
+def _history(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.adapters.status import history
+
+    events = history(*_scope(args, context), args.limit)
+    rows = [(e["when"][:19], e["action"], e["version"], _who(e["who"]), e["detail"]) for e in events]
+    table = _table(("WHEN (UTC)", "ACTION", "VERSION", "WHO", "DETAIL"), rows)
+    return Result(events, table if rows else "Nothing has happened yet.")
+
+
+def _prune(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.adapters.operate import prune
+
+    pruned = prune(*_scope(args, context), keep=args.keep, dry_run=args.dry_run)
+    head = f"{'Would free' if args.dry_run else 'Freed'} {pruned.size / 2**20:.1f} MiB."
+    data = {"pruned": pruned.versions, "bytes": pruned.size, "dry_run": args.dry_run}
+    return Result(data, "\n- ".join((head, *pruned.versions)) if pruned.size else "Nothing to prune.")
+
+
+def _registry(context: Context) -> Registry:
+    from mangaassist.adapters.registry import Registry
+
+    return Registry(context.deployment)
+
+
+def _scope(args: argparse.Namespace, context: Context) -> tuple[Registry, str | None]:
+    registry = _registry(context)
+    return registry, None if args.genre is None else registry.genre(args.genre, or_retired=True)
+
+
+def _command(context: Context) -> str:
+    return "mangaassist adapter" if context.is_local else f"mangaassist --env {context.env} adapter"
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not least <= int(text) <= 100_000:
+            raise argparse.ArgumentTypeError(f"must be between {least} and 100000")
+        return int(text)
+
+    return number
+
+
+def _who(who: str) -> str:
+    return who.partition(" (")[0]
+
+
+def _table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    cells = [head, *([" ".join(str(cell or "-").split()) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def _printable(text: str) -> str:
+    """Tensor names and notes are other people's text, and must not steer the terminal."""
+    return "".join(c if c.isprintable() or c in "\n\u3000" else ascii(c)[1:-1] for c in text)

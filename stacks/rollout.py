@@ -1,0 +1,186 @@
+"""Adapter rollouts: the state machine, its Lambda, the rule that cleans up, and the operator's policy."""
+
+import json
+from typing import Any
+
+from aws_cdk import Duration
+from aws_cdk import aws_dynamodb as dynamodb
+from aws_cdk import aws_events as events
+from aws_cdk import aws_events_targets as targets
+from aws_cdk import aws_iam as iam
+from aws_cdk import aws_s3 as s3
+from aws_cdk import aws_sns as sns
+from aws_cdk import aws_stepfunctions as sfn
+from constructs import Construct
+
+from mangaassist.adapters.env import RolloutEnv
+from mangaassist.adapters.route import ROUTES
+from mangaassist.adapters.steps import longest_seconds
+from mangaassist.adapters.target import Limits
+from mangaassist.config.environment import Config
+from stacks.function import ImageFunction, OrchestratorImage
+from stacks.logs import Logs
+from stacks.nag import exempt, exempt_wildcard
+from stacks.policy import NO_RESOURCE, allow, allow_reading_outputs, endpoint_arn, service_role
+
+STEP_SECONDS = 900
+_ATTEMPTS = 3
+_BY_VERSION = "Keys are made of genres and content hashes."
+
+
+def definition(function_arn: str, timeout_seconds: int) -> dict[str, Any]:
+    """Each step says which comes next, so every decision is in Python and none is repeated here."""
+
+    def task(**rest: Any) -> dict[str, Any]:
+        retry = {"ErrorEquals": ["States.ALL"], "IntervalSeconds": 2, "MaxAttempts": _ATTEMPTS - 1}
+        return {"Type": "Task", "Resource": function_arn, "Retry": [retry], **rest}
+
+    step = task(
+        Catch=[{"ErrorEquals": ["States.ALL"], "ResultPath": "$.error", "Next": "RollBack"}], Next="WhatNext"
+    )
+    following = {"watch": "Observe", "promote": "Promote", "stop": "Promoted"}
+    return {
+        "Comment": "Gate an adapter version, canary it step by step, then promote it or roll it back",
+        "StartAt": "Gate",
+        "TimeoutSeconds": timeout_seconds,
+        "States": {
+            "Gate": step,
+            "WhatNext": {
+                "Type": "Choice",
+                "Choices": [
+                    {"Variable": "$.next", "StringEquals": k, "Next": v} for k, v in following.items()
+                ],
+                "Default": "RollBack",
+            },
+            "Observe": {"Type": "Wait", "SecondsPath": "$.wait", "Next": "Compare"},
+            "Compare": step,
+            "Promote": step,
+            "Promoted": {"Type": "Succeed"},
+            "RollBack": task(Next="RolledBack"),
+            "RolledBack": {
+                "Type": "Fail",
+                "Error": "RolledBack",
+                "Cause": "`mangaassist adapter history` gives the reason.",
+            },
+        },
+    }
+
+
+class Rollout(Construct):
+    def __init__(
+        self,
+        scope: Construct,
+        name: str,
+        *,
+        config: Config,
+        image: OrchestratorImage,
+        logs: Logs,
+        adapter_table: dynamodb.ITable,
+        adapter_bucket: s3.IBucket,
+        model_bucket: s3.IBucket,
+        alert_topic: sns.ITopic,
+        endpoint_name: str,
+        model_uri: str,
+        base_model: str,
+    ) -> None:
+        super().__init__(scope, name)
+        self._table, self._bucket = adapter_table, adapter_bucket
+        self._endpoint = endpoint_arn(self, endpoint_name)
+        self.limits = Limits.of(config).model_copy(update={"source": base_model})
+
+        env = RolloutEnv(
+            environment=config.name,
+            adapter_table=adapter_table.table_name,
+            adapter_bucket=adapter_bucket.bucket_name,
+            endpoint_name=endpoint_name,
+            alert_topic=alert_topic.topic_arn,
+            rollout=config.rollout,
+            sampling=config.sampling,
+        )
+        self.function = ImageFunction(
+            self,
+            "Steps",
+            image=image,
+            handler="rollout",
+            env=env,
+            timeout=Duration.seconds(STEP_SECONDS),
+            logs=logs,
+        )
+        self._allow_steps()
+        alert_topic.grant_publish(self.function)
+        self.state_machine = self._machine(config, logs)
+        self._clean_up_after_bad_endings()
+        model_config = model_uri.removeprefix(f"s3://{model_bucket.bucket_name}/") + "config.json"
+        self.ops_policy = self._ops_policy(config.name, model_bucket.arn_for_objects(model_config))
+
+    def _allow_steps(self) -> None:
+        readable = [self._bucket.arn_for_objects(f"{folder}/*") for folder in ("manifests", "evaluation")]
+        invoke = ["sagemaker:InvokeEndpoint", "sagemaker:InvokeEndpointWithResponseStream"]
+        allow(self.function, ["dynamodb:GetItem", "dynamodb:Query"], [self._table.table_arn])
+        self.function.add_to_role_policy(self._write_routes())
+        allow(self.function, ["s3:ListBucket"], [self._bucket.bucket_arn])
+        allow(self.function, ["s3:GetObject"], readable, _BY_VERSION)
+        allow(self.function, invoke, [self._endpoint])
+
+    def _machine(self, config: Config, logs: Logs) -> sfn.StateMachine:
+        role = service_role(self, "MachineRole", "states")
+        allow(role, ["lambda:InvokeFunction"], [self.function.function_arn])
+        exempt_wildcard(role, "*", f"Step Functions delivers its own logs. {NO_RESOURCE}")
+        timeout = longest_seconds(config.rollout) + (_ATTEMPTS + 1) * STEP_SECONDS
+        machine = sfn.StateMachine(
+            self,
+            "Machine",
+            definition_body=sfn.DefinitionBody.from_string(
+                json.dumps(definition(self.function.function_arn, timeout))
+            ),
+            role=role,
+            logs=sfn.LogOptions(destination=logs.group(self, "MachineLogs"), level=sfn.LogLevel.ALL),
+        )
+        exempt(machine, "SF2", "It calls one Lambda, and its history and the audit trail show every step.")
+        return machine
+
+    def _clean_up_after_bad_endings(self) -> None:
+        """A timeout or an abort skips `Catch`, and the rollback step itself can fail."""
+        events.Rule(
+            self,
+            "CleanUp",
+            description="Removes the canary of a rollout that timed out, was aborted or failed",
+            event_pattern=events.EventPattern(
+                source=["aws.states"],
+                detail_type=["Step Functions Execution Status Change"],
+                detail={
+                    "stateMachineArn": [self.state_machine.state_machine_arn],
+                    "status": ["FAILED", "TIMED_OUT", "ABORTED"],
+                },
+            ),
+            targets=[targets.LambdaFunction(self.function)],
+        )
+
+    def _ops_policy(self, environment: str, model_config_arn: str) -> iam.ManagedPolicy:
+        """Every `mangaassist adapter` command, and no way to overwrite a version or erase a manifest."""
+        policy = iam.ManagedPolicy(self, "OpsPolicy", description=f"Operate adapters in {environment}")
+        files, manifests, evaluation = (
+            self._bucket.arn_for_objects(f"{folder}/*") for folder in ("files", "manifests", "evaluation")
+        )
+        allow_reading_outputs(policy, environment)
+        allow(policy, ["dynamodb:GetItem", "dynamodb:Query"], [self._table.table_arn])
+        allow(policy, ["s3:ListBucket"], [self._bucket.bucket_arn])
+        allow(policy, ["s3:GetObject"], [manifests, model_config_arn], _BY_VERSION)
+        allow(policy, ["s3:PutObject"], [evaluation], _BY_VERSION)
+        allow(policy, ["s3:DeleteObject"], [files], _BY_VERSION)
+        allow(policy, ["states:StartExecution"], [self.state_machine.state_machine_arn])
+        allow(policy, ["sagemaker:InvokeEndpoint"], [self._endpoint])
+        only_new = iam.PolicyStatement(
+            actions=["s3:PutObject"],
+            resources=[files, manifests],
+            conditions={"Null": {"s3:if-none-match": "false"}},
+        )
+        policy.add_statements(only_new, self._write_routes())
+        return policy
+
+    def _write_routes(self) -> iam.PolicyStatement:
+        return iam.PolicyStatement(
+            actions=["dynamodb:PutItem"],
+            resources=[self._table.table_arn],
+            conditions={"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [ROUTES, "history#*"]}},
+        )
