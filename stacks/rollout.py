@@ -110,7 +110,7 @@ class Rollout(Construct):
         alert_topic.grant_publish(self.function)
         self.state_machine = self._machine(config, logs)
         self._clean_up_after_bad_endings()
-        model_config = model_uri.removeprefix(f"s3://{model_bucket.bucket_name}/") + "config.json"
+        model_config = model_uri.split("/", 3)[3] + "config.json"
         self.ops_policy = self._ops_policy(config.name, model_bucket.arn_for_objects(model_config))
 
     def _allow_steps(self) -> None:
