@@ -108,6 +108,8 @@ class Rollout(Construct):
         )
         self._allow_steps()
         alert_topic.grant_publish(self.function)
+        assert self.function.role is not None
+        exempt(self.function.role, "IAM5", "Publishing to the encrypted topic takes kms:GenerateDataKey*.")
         self.state_machine = self._machine(config, logs)
         self._clean_up_after_bad_endings()
         model_config = model_uri.split("/", 3)[3] + "config.json"
