@@ -18,3 +18,7 @@ cache:
 
 search:
   nodes: 2
+
+operations:
+  gateway_logs: true
+  create_gateway_role: true # Turn off if the account already has a logging role for API Gateway.

@@ -1,0 +1,1 @@
+"""Thin Lambda handlers, run from the orchestrator's image."""

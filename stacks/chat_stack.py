@@ -1,0 +1,223 @@
+"""Everything between a shopper and the model, and what operators use. It holds no data."""
+
+from pathlib import Path
+
+import aws_cdk as cdk
+
+from mangaassist.chat.env import OrchestratorEnv
+from mangaassist.config.environment import Config
+from mangaassist.config.names import STAGE, Output, Stack
+from mangaassist.errors import ConfigError
+from mangaassist.planner.sizing import Sizing
+from stacks import dns
+from stacks.access import Access, token_origins
+from stacks.alarms import Watched, chat_alarms
+from stacks.artifacts_stack import ArtifactsStack
+from stacks.base import EnvironmentStack
+from stacks.dashboard import Dashboard
+from stacks.data_stack import DataStack
+from stacks.function import OrchestratorImage
+from stacks.gateway import Gateway
+from stacks.indexer import Indexer
+from stacks.locked import Locked
+from stacks.model_stack import ModelStack
+from stacks.network import ORCHESTRATOR_PORT, Part
+from stacks.network_stack import NetworkStack
+from stacks.orchestrator import Orchestrator
+from stacks.page import Page
+from stacks.policy import allow, endpoint_arn
+from stacks.rollout import Rollout
+from stacks.storage import by_name
+
+_TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+_CHAT_ACTIONS = (
+    "BatchWriteItem",
+    "ConditionCheckItem",
+    "DeleteItem",
+    "GetItem",
+    "PutItem",
+    "Query",
+    "UpdateItem",
+)
+
+
+class ChatStack(EnvironmentStack):
+    def __init__(
+        self,
+        app: cdk.App,
+        config: Config,
+        *,
+        locked: Locked,
+        sizing: Sizing,
+        stored: ArtifactsStack,
+        network: NetworkStack,
+        data: DataStack,
+        model: ModelStack,
+        web: Path,
+    ) -> None:
+        super().__init__(app, config, Stack.CHAT, "the WebSocket API, the orchestrator and the page")
+        self.add_stack_dependency(model)
+        image = OrchestratorImage(by_name(self, stored.orchestrator_repository), locked.orchestrator_digest)
+
+        gateway = Gateway(self, "Gateway", environment=config.name, domain=config.domain.websocket)
+        origins = [gateway.origin, *token_origins(config.auth, data.users)]
+        page = Page(self, "Page", connects_to=origins, domain=config.domain.page)
+        access = Access(
+            self,
+            "Access",
+            config=config.auth,
+            users=data.users,
+            page_url=page.url,
+            image=image,
+            logs=self.logs,
+        )
+        settings = {"websocket_url": gateway.url, "genres": list(config.genres), "auth": access.sign_in}
+        page.publish(web, settings, self.logs)
+
+        orchestrator = Orchestrator(
+            self,
+            "Orchestrator",
+            config=config.orchestrator,
+            image=image,
+            env=_orchestrator_env(config, sizing, data, model, gateway),
+            redis_password=data.cache.password,
+            tasks=network.place(self, Part.ORCHESTRATOR),
+            balancer=network.place(self, Part.LOAD_BALANCER),
+            logs=self.logs,
+        )
+        _grant(orchestrator, stored, data, model, gateway)
+        gateway.route_to(orchestrator.load_balancer, authorizer=access.authorizer)
+        gateway.log_access(config.operations, self.logs)
+
+        indexer = Indexer(
+            self,
+            "Indexer",
+            environment=config.name,
+            config=config.catalog,
+            image=image,
+            bucket=stored.catalog_bucket,
+            search=data.search,
+            placement=network.place(self, Part.INDEXER),
+            logs=self.logs,
+        )
+        rollout = Rollout(
+            self,
+            "Rollout",
+            config=config,
+            image=image,
+            logs=self.logs,
+            adapter_table=data.adapter_table,
+            adapter_bucket=stored.adapter_bucket,
+            model_bucket=stored.model_bucket,
+            alert_topic=data.alerts.topic,
+            endpoint_name=model.endpoint_name,
+            model_uri=model.model_uri,
+            base_model=locked.base_model,
+        )
+
+        watched = Watched(
+            gateway={"ApiId": gateway.api.ref, "Stage": STAGE},
+            authorizer={"FunctionName": access.authorizer.function_name},
+            service=orchestrator.service_dimensions,
+            targets=orchestrator.target_dimensions,
+            search=data.search.dimensions,
+            rollout={"StateMachineArn": rollout.state_machine.state_machine_arn},
+        )
+        alarms = [*chat_alarms(self, config, data.alerts, watched), *model.alarms]
+        Dashboard(self, "Dashboard", config=config, watched=watched, alarms=alarms)
+
+        self._name_hosts(config, gateway, page)
+        self.output(Output.WEBSOCKET_URL, gateway.url)
+        self.output(Output.PAGE_URL, page.url)
+        self.output(Output.INDEXER, indexer.function.function_name)
+        self.output(Output.CATALOG_POLICY, indexer.import_policy.managed_policy_arn)
+        self.output(Output.ROLLOUT, rollout.state_machine.state_machine_arn)
+        self.output(Output.OPS_POLICY, rollout.ops_policy.managed_policy_arn)
+        self.output(Output.ADAPTER_LIMITS, rollout.limits.model_dump_json())
+        if access.clients:
+            self.output(Output.WEB_CLIENT, access.clients.web.user_pool_client_id)
+            self.output(Output.OPERATOR_CLIENT, access.clients.operator.user_pool_client_id)
+
+    def _name_hosts(self, config: Config, gateway: Gateway, page: Page) -> None:
+        hosts = {}
+        if (custom := config.domain.websocket) and gateway.domain:
+            if custom.certificate_region != config.region:
+                raise ConfigError(
+                    f"domain.websocket.certificate_arn: the certificate is in {custom.certificate_region}, "
+                    f"and API Gateway needs one in {config.region}. Request it there."
+                )
+            regional = gateway.domain
+            hosts["WebSocket"] = (
+                custom.name,
+                regional.attr_regional_domain_name,
+                regional.attr_regional_hosted_zone_id,
+            )
+        if custom := config.domain.page:
+            hosts["Page"] = custom.name, page.distribution.distribution_domain_name, dns.CLOUDFRONT_ZONE
+        for part, (host, target, zone) in hosts.items():
+            self.output(f"{part}DnsTarget", target)
+            if zone_id := config.domain.hosted_zone_id:
+                dns.alias(
+                    self, f"{part}Record", zone_id=zone_id, host=host, target=target, target_zone_id=zone
+                )
+
+
+def _orchestrator_env(
+    config: Config, sizing: Sizing, data: DataStack, model: ModelStack, gateway: Gateway
+) -> OrchestratorEnv:
+    return OrchestratorEnv(
+        environment=config.name,
+        host="0.0.0.0",
+        port=ORCHESTRATOR_PORT,
+        chat_table=data.chat_table.table_name,
+        adapter_table=data.adapter_table.table_name,
+        redis_url=data.cache.url,
+        search_url=data.search.url,
+        callback_url=gateway.callback_url,
+        endpoint_name=model.endpoint_name,
+        model_uri=model.model_uri,
+        max_model_len=config.engine.max_model_len,
+        slots_per_instance=sizing.slots_per_instance,
+        min_instances=config.endpoint.min_instances,
+        min_tasks=config.orchestrator.min_tasks,
+        genres=config.genres,
+        catalog=config.catalog,
+        prompt=config.prompt,
+        sampling=config.sampling,
+        limits=config.limits,
+        timeouts=config.timeouts,
+        chat=config.chat,
+    )
+
+
+def _grant(
+    orchestrator: Orchestrator, stored: ArtifactsStack, data: DataStack, model: ModelStack, gateway: Gateway
+) -> None:
+    role = orchestrator.role
+    allow(role, [f"dynamodb:{action}" for action in _CHAT_ACTIONS], [data.chat_table.table_arn])
+    allow(role, ["dynamodb:Query", "dynamodb:UpdateItem"], [data.adapter_table.table_arn])
+    allow(
+        role,
+        ["s3:GetObject"],
+        [stored.model_bucket.arn_for_objects(f"*/{name}") for name in _TOKENIZER_FILES],
+        "Tasks of the last release may start, and read their own model's tokenizer, during a deploy.",
+    )
+    # Without it, S3 answers 403 for a missing file, and a model may have no chat_template.jinja.
+    allow(role, ["s3:ListBucket"], [stored.model_bucket.bucket_arn])
+    allow(
+        role,
+        [
+            "sagemaker:DescribeEndpoint",
+            "sagemaker:InvokeEndpoint",
+            "sagemaker:InvokeEndpointWithResponseStream",
+        ],
+        [endpoint_arn(orchestrator, model.endpoint_name)],
+    )
+    allow(role, ["execute-api:ManageConnections"], [gateway.connections_arn], "One ARN for each connection.")
+    indexes = f"{data.search.arn}/catalog*"
+    renamed = "Each import makes an index with a new name."
+    allow(role, ["es:ESHttpGet"], [indexes], renamed)
+    # Any other POST could write.
+    allow(
+        role, ["es:ESHttpPost"], [f"{indexes}/{verb}" for verb in ("_search", "_msearch", "_mget")], renamed
+    )

@@ -1,0 +1,33 @@
+"""The network: a new VPC or the store's own, and all security groups."""
+
+import aws_cdk as cdk
+from aws_cdk import aws_ec2 as ec2
+from constructs import Construct
+
+from mangaassist.config.environment import Config
+from mangaassist.config.names import Stack
+from stacks.base import EnvironmentStack
+from stacks.network import Firewall, Part, Placement, existing_vpc, new_vpc
+
+
+class NetworkStack(EnvironmentStack):
+    def __init__(self, app: cdk.App, config: Config) -> None:
+        network = config.network
+        self._zone_ids = () if network.existing else network.zones(config.region)
+        super().__init__(app, config, Stack.NETWORK, "the VPC and its security groups")
+        if network.existing:
+            self._vpc = existing_vpc(self, network.existing)
+        else:
+            self._vpc = new_vpc(self, network, self._zone_ids, self.logs)
+        self._firewall = Firewall(self, "Firewall", vpc=self._vpc)
+
+    @property
+    def availability_zones(self) -> list[str]:
+        """Zone ids stand in for the names, which the CDK would ask an account for."""
+        return list(self._zone_ids)
+
+    def place(self, scope: Construct, part: Part) -> Placement:
+        """The group is read-only, so that no construct adds a rule behind the firewall's back."""
+        group_id = self._firewall.groups[part].security_group_id
+        group = ec2.SecurityGroup.from_security_group_id(scope, f"{part}Group", group_id, mutable=False)
+        return Placement(self._vpc, self._vpc.private_subnets, group)

@@ -1,0 +1,89 @@
+"""The chat page: static files in a private bucket, behind CloudFront."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from aws_cdk import Duration, RemovalPolicy, Stack
+from aws_cdk import aws_certificatemanager as acm
+from aws_cdk import aws_cloudfront as cloudfront
+from aws_cdk import aws_cloudfront_origins as origins
+from aws_cdk import aws_s3_deployment as deployment
+from constructs import Construct
+
+from mangaassist.config.infrastructure import CustomName
+from stacks.logs import Logs
+from stacks.nag import exempt, exempt_cdk_helper
+from stacks.storage import private_bucket
+
+_STATIC = "The page is a few public files. Everything about a shopper goes over the WebSocket."
+
+
+class Page(Construct):
+    def __init__(
+        self, scope: Construct, name: str, *, connects_to: Sequence[str], domain: CustomName | None
+    ) -> None:
+        super().__init__(scope, name)
+        # Every deploy fills it again, so it is never retained.
+        self._bucket = private_bucket(self, "Bucket", RemovalPolicy.DESTROY)
+        certificate = domain and acm.Certificate.from_certificate_arn(self, "Tls", domain.certificate_arn)
+        self.distribution = cloudfront.Distribution(
+            self,
+            "Distribution",
+            default_root_object="index.html",
+            default_behavior=cloudfront.BehaviorOptions(
+                origin=origins.S3BucketOrigin.with_origin_access_control(self._bucket),
+                viewer_protocol_policy=cloudfront.ViewerProtocolPolicy.REDIRECT_TO_HTTPS,
+                response_headers_policy=self._headers(connects_to),
+            ),
+            domain_names=[domain.name] if domain else None,
+            certificate=certificate,
+        )
+        self.url = f"https://{domain.name if domain else self.distribution.distribution_domain_name}/"
+
+        exempt(self._bucket, "S1", _STATIC)
+        exempt(self.distribution, "CFR1", _STATIC)
+        exempt(self.distribution, "CFR2", _STATIC)
+        exempt(self.distribution, "CFR3", "The logs would hold the sign-in code of each returning shopper.")
+        if not domain:
+            exempt(self.distribution, "CFR4", "CloudFront fixes the TLS versions of its own host names.")
+
+    def publish(self, folder: Path, settings: Mapping[str, object], logs: Logs) -> None:
+        """Upload the folder, with `settings` as the `config.json` that the page reads."""
+        files = [deployment.Source.asset(str(folder))] if folder.is_dir() else []
+        deployment.BucketDeployment(
+            self,
+            "Upload",
+            sources=[*files, deployment.Source.json_data("config.json", settings)],
+            destination_bucket=self._bucket,
+            # File names carry no hash, so a copy is checked again within a minute and needs no invalidation.
+            cache_control=[deployment.CacheControl.max_age(Duration.seconds(60))],
+            memory_limit=512,
+            log_group=logs.group(self, "UploadLogs"),
+        )
+        exempt_cdk_helper(Stack.of(self), "Custom::CDKBucketDeployment")
+
+    def _headers(self, connects_to: Sequence[str]) -> cloudfront.ResponseHeadersPolicy:
+        stack = Stack.of(self)
+        policy = (
+            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' https:; "
+            f"connect-src 'self' {' '.join(connects_to)}; "
+            "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        )
+        return cloudfront.ResponseHeadersPolicy(
+            self,
+            "Headers",
+            # CloudFront is global, so the name must tell regions apart.
+            response_headers_policy_name=f"{stack.stack_name}-{stack.region}",
+            security_headers_behavior=cloudfront.ResponseSecurityHeadersBehavior(
+                content_security_policy=cloudfront.ResponseHeadersContentSecurityPolicy(
+                    content_security_policy=policy, override=True
+                ),
+                content_type_options=cloudfront.ResponseHeadersContentTypeOptions(override=True),
+                referrer_policy=cloudfront.ResponseHeadersReferrerPolicy(
+                    referrer_policy=cloudfront.HeadersReferrerPolicy.STRICT_ORIGIN, override=True
+                ),
+                strict_transport_security=cloudfront.ResponseHeadersStrictTransportSecurity(
+                    access_control_max_age=Duration.days(365), override=True
+                ),
+            ),
+        )

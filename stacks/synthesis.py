@@ -1,0 +1,69 @@
+"""From an environment's name to its five stacks."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import aws_cdk as cdk
+from cdk_nag import AwsSolutionsChecks
+
+from mangaassist.config.artifacts import LOCK_FILE, Artifacts, read_artifacts
+from mangaassist.config.environment import Config
+from mangaassist.config.load import load_config
+from mangaassist.errors import ConfigError, MangaAssistError
+from mangaassist.planner.sizing import size
+from stacks import guard
+from stacks.artifacts_stack import ArtifactsStack
+from stacks.chat_stack import ChatStack
+from stacks.data_stack import DataStack
+from stacks.locked import Locked
+from stacks.model_stack import ModelStack
+from stacks.network_stack import NetworkStack
+
+
+def synthesize(root: Path) -> None:
+    app = new_app(root)
+    name = app.node.try_get_context("env")
+    if name is None:
+        raise ConfigError("No environment is chosen. Add `-c env=NAME`, such as `-c env=dev`.")
+    config = load_config(str(name), root)
+    lock_path = root / (app.node.try_get_context("artifacts") or LOCK_FILE)
+    declare(app, config, read_artifacts(lock_path, config.name), root)
+    app.synth()
+
+
+def new_app(root: Path, **options: Any) -> cdk.App:
+    """cdk.json is read here too, so that the templates are the same with and without the CDK's CLI."""
+    app = cdk.App(context=json.loads((root / "cdk.json").read_bytes())["context"], **options)
+    cdk.Validations.of(app).add_plugins(AwsSolutionsChecks(app))
+    return app
+
+
+def declare(app: cdk.App, config: Config, artifacts: Artifacts, root: Path) -> None:
+    sizing = size(config)
+    locked = Locked.check(config, artifacts)
+
+    stored = ArtifactsStack(app, config)
+    network = NetworkStack(app, config)
+    data = DataStack(app, config, network=network)
+    model = ModelStack(app, config, locked=locked, sizing=sizing, stored=stored, network=network, data=data)
+    chat = ChatStack(
+        app,
+        config,
+        locked=locked,
+        sizing=sizing,
+        stored=stored,
+        network=network,
+        data=data,
+        model=model,
+        web=root / "web",
+    )
+
+    # The first stack must deploy without artifacts, since it is where they are put.
+    network.add_stack_dependency(stored)
+    for stack in (network, data, model, chat):
+        locked.stop_deploy_if_incomplete(stack)
+
+    declared = {stack.kind: stack.logical_ids() for stack in (stored, data)}
+    if lost := guard.lost_ids(declared, has_user_pool=config.auth.issuer is None):
+        raise MangaAssistError("\n".join(lost))
