@@ -32,6 +32,7 @@ class State(BaseModel):
     ready: bool = False
     services: list[Running] = []
     """In the order in which they started."""
+    templates: Path | None = None
     outputs: dict[str, str] = {}
     endpoints: dict[str, str] = {}
     """By boto3 service name, with `*` for the emulator."""

@@ -1,0 +1,76 @@
+"""The steps from nothing to a working chat."""
+
+import threading
+import time
+
+from mangaassist.adapters.publish import seed
+from mangaassist.catalog.client import catalog_status, import_catalog
+from mangaassist.catalog.reader import SAMPLE
+from mangaassist.config import paths
+from mangaassist.config.artifacts import LOCK_FILE, read_artifacts
+from mangaassist.config.load import load_config
+from mangaassist.config.names import Output
+from mangaassist.local import installs, servers
+from mangaassist.local.addresses import Addresses
+from mangaassist.local.cloud import Cloud
+from mangaassist.local.events import Announcer
+from mangaassist.local.installs import Progress
+from mangaassist.local.model import ServedModel
+from mangaassist.local.options import Options
+from mangaassist.local.provision import provision
+from mangaassist.local.state import local_deployment
+from mangaassist.local.supervisor import Supervisor
+from mangaassist.local.synthesis import synthesize
+from mangaassist.local.targets import CHECK_SECONDS
+from mangaassist.local.wiring import Wiring
+
+
+def bring_up(supervisor: Supervisor, options: Options, progress: Progress) -> None:
+    home, root, state = supervisor.home, paths.project_root(), supervisor.state
+    config = load_config("local", root)
+    locked = read_artifacts(home / LOCK_FILE, config.name).model
+    addresses = Addresses(home, options.proxy)
+
+    # OpenSearch is slow to start, so it does that while the rest is prepared.
+    redis_server, opensearch = installs.redis_server(progress), installs.opensearch_prefix(progress)
+    progress("Starting OpenSearch and the AWS emulator")
+    supervisor.start(
+        servers.opensearch(opensearch, addresses.port("opensearch"), home / "opensearch"),
+        servers.emulator(addresses.port("aws"), home / "aws", config.region),
+    )
+    templates = synthesize(config, root, home / LOCK_FILE, progress)
+    model = ServedModel.prepare(config, locked, options, progress)
+
+    progress("Creating the stacks' resources")
+    cloud = Cloud(templates, config.region, addresses)
+    wiring = Wiring(cloud, root, options.variables or {})
+    supervisor.start(wiring.redis(redis_server, home / "redis"), *([wiring.proxy()] if options.proxy else []))
+    supervisor.wait_for("aws", "redis", *(["proxy"] if options.proxy else []))
+    state.endpoints = {"*": addresses.url("aws")}
+    state.endpoints |= dict.fromkeys(("sagemaker", "sagemaker-runtime"), addresses.url("sagemaker"))
+    provision(cloud, local_deployment(config, {}, state.endpoints))
+    state.outputs, state.templates = cloud.outputs(), templates
+    deployment = local_deployment(config, state.outputs, state.endpoints)
+    model.upload(deployment)
+    for genre, folder in model.adapters.items():
+        seed(deployment, genre, folder, note="demo adapter")
+
+    progress("Starting the model endpoint, the functions and the gateway")
+    instances = wiring.model_names()
+    supervisor.start(*(wiring.model(name, model.variables(name, addresses, home)) for name in instances))
+    supervisor.start(wiring.sagemaker(), *wiring.functions(), wiring.gateway())
+    supervisor.start(wiring.page(deployment.output(Output.WEBSOCKET_URL)))
+    supervisor.wait_for("opensearch", "sagemaker", *cloud.functions())
+    if not catalog_status(deployment)["titles"]:
+        progress("Importing the sample catalog")
+        import_catalog(deployment, SAMPLE)
+
+    progress("Starting the orchestrator")
+    supervisor.start(*wiring.orchestrators())
+    supervisor.wait_for("gateway", "page", *wiring.orchestrator_names())
+    progress("Waiting for the model to warm up")
+    supervisor.wait_for(*instances)
+    time.sleep(CHECK_SECONDS * 1.5)  # Until the SageMaker front has seen that too.
+    threading.Thread(target=Announcer(cloud, deployment, home / "announced").run, daemon=True).start()
+    state.ready = True
+    state.write(home)

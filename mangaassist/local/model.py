@@ -1,0 +1,77 @@
+"""The model that the local endpoint serves, and the engine that runs it."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from mangaassist.config.artifacts import ModelArtifact
+from mangaassist.config.environment import Config
+from mangaassist.config.names import Output
+from mangaassist.deployment import Deployment
+from mangaassist.local.addresses import Addresses
+from mangaassist.local.engine.command import cpu_engine_command, launcher_variables
+from mangaassist.local.engine.install import download_model, install_engine
+from mangaassist.local.installs import Progress
+from mangaassist.local.options import Options
+from mangaassist.release import quantization_store
+
+_DESCRIPTION = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+
+
+@dataclass(frozen=True)
+class ServedModel:
+    options: Options
+    folder: Path
+    locked: ModelArtifact | None
+    python: Path | None = None
+    """The CPU engine's, when that is the one to run."""
+    adapters: Mapping[str, Path] = field(default_factory=dict)
+
+    @classmethod
+    def prepare(
+        cls, config: Config, locked: ModelArtifact | None, options: Options, progress: Progress
+    ) -> Self:
+        """Install, download and train whatever is needed and not yet cached."""
+        source, revision = config.model.source, config.model.revision
+        built = quantization_store.built_folder(locked) if locked else None
+        if options.engine_url or options.scripted:
+            return cls(options, built or download_model(source, revision, progress, weights=False), locked)
+        from mangaassist.local.engine.demo import demo_adapters
+
+        python = install_engine(progress)
+        if locked and locked.source != source:
+            progress(f"Serving the locked weights of {locked.source}, so {source} gets no demo adapters")
+            return cls(options, quantization_store.built_folder(locked), locked, python)
+        original = download_model(source, revision, progress)
+        return cls(
+            options, built or original, locked, python, demo_adapters(config, python, original, progress)
+        )
+
+    def upload(self, deployment: Deployment) -> None:
+        """The launcher reads the folder, as it would /opt/ml/model. The others read the bucket."""
+        s3 = deployment.client("s3")
+        bucket, _, prefix = deployment.output(Output.MODEL_URI).removeprefix("s3://").partition("/")
+        if self.locked:
+            quantization_store.upload(s3, bucket, self.folder, prefix)
+            return
+        for name in _DESCRIPTION:
+            if (self.folder / name).is_file():
+                s3.put_object(Bucket=bucket, Key=prefix + name, Body=(self.folder / name).read_bytes())
+            else:
+                s3.delete_object(Bucket=bucket, Key=prefix + name)
+
+    def variables(self, instance: str, addresses: Addresses, home: Path) -> dict[str, str]:
+        command = cpu_engine_command(self.python) if self.python else None
+        if script := self.options.scripted:
+            control = str(addresses.port(f"{instance}-script"))
+            command = [sys.executable, "-m", "mangaassist.local.scripted", "--control-port", control]
+            command += ["--script", script]
+        return launcher_variables(
+            addresses.port(instance),
+            self.folder,
+            home / instance,
+            engine_command=command,
+            engine_url=self.options.engine_url,
+        )

@@ -1,0 +1,223 @@
+"""The processes that stand for the templates' containers, functions, gateway and endpoint."""
+
+import json
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from mangaassist.chat.env import OrchestratorEnv
+from mangaassist.local import servers
+from mangaassist.local.cloud import Cloud
+from mangaassist.local.engine.command import LAUNCHER
+from mangaassist.local.gateway.api import Api, Authorizer, Integration
+from mangaassist.local.processes import LOOPBACK, Service
+from mangaassist.local.sagemaker import Endpoint
+from mangaassist.local.state import SECRET_KEY
+from mangaassist.local.templates import Resource, WiringError
+
+_HEADER = "integration.request.header."
+_ENGINE_START_SECONDS = 900
+
+
+class Wiring:
+    def __init__(self, cloud: Cloud, root: Path, variables: Mapping[str, str]) -> None:
+        self._cloud, self._root, self._variables = cloud, root, variables
+        self._templates, self._addresses = cloud.templates, cloud.addresses
+        self._get = cloud.templates.get
+
+    def redis(self, server: Path, folder: Path) -> Service:
+        token = self._get(self._templates.one("ElastiCache::ReplicationGroup"), "AuthToken", None)
+        return servers.redis(
+            server, self._addresses.port("redis"), folder, token and self._cloud.secret(token)
+        )
+
+    def functions(self) -> list[Service]:
+        services = []
+        for name, function in self._cloud.functions().items():
+            variables = self._get(function, "Environment", {}).get("Variables", {})
+            env = self._environment(name, variables) | {
+                "AWS_LAMBDA_FUNCTION_NAME": self._cloud.name(function)
+            }
+            arguments = (self._cloud.handler(function), str(self._get(function, "Timeout", 3)))
+            services.append(self._server(name, "function", *arguments, env=env))
+        return services
+
+    def orchestrator_names(self) -> list[str]:
+        targets = self._templates.all("ApplicationAutoScaling::ScalableTarget")
+        floors = [
+            self._get(each, "MinCapacity") for each in targets if self._get(each, "ServiceNamespace") == "ecs"
+        ]
+        return [f"orchestrator-{number + 1}" for number in range(max(floors, default=1))]
+
+    def orchestrators(self) -> list[Service]:
+        container = self._get(self._templates.one("ECS::TaskDefinition"), "ContainerDefinitions")[0]
+        variables = {each["Name"]: each["Value"] for each in container.get("Environment", [])}
+        variables |= {
+            each["Name"]: self._cloud.secret(each["ValueFrom"]) for each in container.get("Secrets", [])
+        }
+        host, port = OrchestratorEnv.variable("host"), OrchestratorEnv.variable("port")
+        balanced = self._get(self._templates.one("ElasticLoadBalancingV2::TargetGroup"), "Port")
+        if (variables.get(host), variables.get(port)) != ("0.0.0.0", str(balanced)):
+            raise WiringError(f"the load balancer calls port {balanced}, where the container does not listen")
+        return [
+            Service(
+                name,
+                [sys.executable, "-m", "mangaassist.chat"],
+                self._addresses.url(name) + self._health_path(),
+                self._environment(
+                    "orchestrator", variables | {host: LOOPBACK, port: str(self._addresses.port(name))}
+                ),
+                self._root,
+                stop_seconds=container.get("StopTimeout", 30),
+            )
+            for name in self.orchestrator_names()
+        ]
+
+    def model_names(self) -> list[str]:
+        return [f"model-{number + 1}" for number in range(self._variant()["InitialInstanceCount"])]
+
+    def model(self, name: str, machine: Mapping[str, str]) -> Service:
+        """`machine` is what the image would set."""
+        container = self._get(
+            self._cloud.find("SageMaker::Model", self._variant()["ModelName"]), "PrimaryContainer"
+        )
+        env = self._environment("launcher", container.get("Environment", {}) | dict(machine))
+        ping = f"{self._addresses.url(name)}/ping"
+        return Service(
+            name, LAUNCHER, ping, env, self._root, start_seconds=_ENGINE_START_SECONDS, stop_seconds=30
+        )
+
+    def sagemaker(self) -> Service:
+        endpoint, variant = self._templates.one("SageMaker::Endpoint"), self._variant()
+        routing = variant.get("RoutingConfig", {})
+        by_prefix = routing.get("PrefixAwareRoutingConfig", {})
+        described = Endpoint(
+            name=self._cloud.name(endpoint),
+            config_name=self._get(endpoint, "EndpointConfigName"),
+            instances=tuple(map(self._addresses.url, self.model_names())),
+            variant=variant["VariantName"],
+            strategy=routing.get("RoutingStrategy", "RANDOM"),
+            prefix_length=by_prefix.get("PrefixLength", 0),
+            concurrency_threshold=by_prefix.get("ConcurrencyThreshold", 0),
+        )
+        return self._server("sagemaker", "sagemaker", described.model_dump_json())
+
+    def api(self) -> Api:
+        stage = self._templates.one("ApiGatewayV2::Stage")
+        if not (self._get(stage, "AutoDeploy", False) or "DeploymentId" in stage.properties):
+            raise WiringError("the gateway's stage has no deployment")
+        routes = {self._get(route, "RouteKey"): route for route in self._templates.all("ApiGatewayV2::Route")}
+        return Api(
+            stage=self._cloud.name(stage),
+            region=self._cloud.region,
+            route_selection=self._get(self._templates.one("ApiGatewayV2::Api"), "RouteSelectionExpression"),
+            routes={key: self._integration(route) for key, route in routes.items()},
+            authorizer=self._authorizer(routes["$connect"]) if "$connect" in routes else None,
+            targets=tuple(map(self._addresses.url, self.orchestrator_names())),
+            health_path=self._health_path(),
+        )
+
+    def gateway(self) -> Service:
+        return self._server("gateway", "gateway", self.api().model_dump_json())
+
+    def page(self, websocket_url: str) -> Service:
+        ours = {name: value for name, value in os.environ.items() if name.startswith("MANGAASSIST_")}
+        return self._server("page", "page", websocket_url, env=servers.plain_environment() | ours)
+
+    def proxy(self) -> Service:
+        behind = {"*": "aws", "sagemaker": "sagemaker", "execute-api": "gateway", "es": "opensearch"}
+        upstreams = json.dumps({service: self._addresses.url(name) for service, name in behind.items()})
+        return self._server("proxy", "proxy", upstreams, health="/_proxy/health")
+
+    def _integration(self, route: Resource) -> Integration:
+        integration = self._cloud.find("ApiGatewayV2::Integration", self._get(route, "Target"))
+        uri = urlsplit(self._get(integration, "IntegrationUri"))
+        balancer = self._cloud.attribute(
+            self._templates.one("ElasticLoadBalancingV2::LoadBalancer"), "DNSName"
+        )
+        listeners = [
+            self._get(each, "Port") for each in self._templates.all("ElasticLoadBalancingV2::Listener")
+        ]
+        kind = [self._get(integration, key, None) for key in ("IntegrationType", "ConnectionType")]
+        if (
+            kind != ["HTTP_PROXY", "VPC_LINK"]
+            or uri.hostname != balancer
+            or (uri.port or 80) not in listeners
+        ):
+            raise WiringError(
+                f"{integration.id} is not an HTTP_PROXY through the VPC link to the load balancer"
+            )
+        parameters = self._get(integration, "RequestParameters", {})
+        responding = [
+            self._get(each, "RouteId") for each in self._templates.all("ApiGatewayV2::RouteResponse")
+        ]
+        return Integration(
+            path=uri.path,
+            method=self._get(integration, "IntegrationMethod"),
+            headers={
+                key.removeprefix(_HEADER): value
+                for key, value in parameters.items()
+                if key.startswith(_HEADER)
+            },
+            timeout=self._get(integration, "TimeoutInMillis", 29000) / 1000,
+            responds=self._cloud.name(route) in responding,
+        )
+
+    def _authorizer(self, route: Resource) -> Authorizer | None:
+        if self._get(route, "AuthorizationType", "NONE") != "CUSTOM":
+            return None
+        authorizer = self._cloud.find("ApiGatewayV2::Authorizer", self._get(route, "AuthorizerId"))
+        function = self._cloud.find("Lambda::Function", self._get(authorizer, "AuthorizerUri"))
+        name = next(name for name, each in self._cloud.functions().items() if each is function)
+        return Authorizer(
+            url=self._addresses.url(name), identity_sources=self._get(authorizer, "IdentitySource", ())
+        )
+
+    def _health_path(self) -> str:
+        return str(self._get(self._templates.one("ElasticLoadBalancingV2::TargetGroup"), "HealthCheckPath"))
+
+    def _variant(self) -> dict[str, Any]:
+        config_name = self._get(self._templates.one("SageMaker::Endpoint"), "EndpointConfigName")
+        return dict(
+            self._get(self._cloud.find("SageMaker::EndpointConfig", config_name), "ProductionVariants")[0]
+        )
+
+    def _environment(self, component: str, declared: Mapping[str, str]) -> dict[str, str]:
+        inherited = servers.plain_environment()
+        runtime = self._addresses.for_components("sagemaker")
+        platform = {
+            "AWS_ACCESS_KEY_ID": component,
+            "AWS_SECRET_ACCESS_KEY": SECRET_KEY,
+            "AWS_REGION": self._cloud.region,
+            "AWS_DEFAULT_REGION": self._cloud.region,
+            "AWS_CONFIG_FILE": os.devnull,
+            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_ENDPOINT_URL": self._addresses.for_components("aws"),
+            "AWS_ENDPOINT_URL_SAGEMAKER": runtime,
+            "AWS_ENDPOINT_URL_SAGEMAKER_RUNTIME": runtime,
+        }
+        local = {name: self._cloud.localize(value) for name, value in declared.items()}
+        return inherited | platform | local | dict(self._variables)
+
+    def _server(
+        self,
+        name: str,
+        module: str,
+        *arguments: str,
+        env: Mapping[str, str] | None = None,
+        health: str = "/health",
+    ) -> Service:
+        command = [
+            sys.executable,
+            "-m",
+            f"mangaassist.local.{module}",
+            str(self._addresses.port(name)),
+            *arguments,
+        ]
+        return Service(
+            name, command, self._addresses.url(name) + health, env or servers.plain_environment(), self._root
+        )
