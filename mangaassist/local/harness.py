@@ -132,7 +132,7 @@ class Harness:
         return float(sum(each[name] for each in emitted if adapter in (None, each.get("Adapter"))))
 
     def engines(self) -> list[dict[str, Any]]:
-        """Each instance's latest `requests`, its `adapters`, and how many replies are `running` or `aborted`."""
+        """Each instance's latest `requests`, `adapters`, and counts of `running` and `aborted` replies."""
         return [_http(f"{self.url(f'{name}-script')}/script") for name in self.services("model")]
 
     def calls(self) -> list[Call]:
@@ -147,7 +147,7 @@ class Harness:
         cloud.assigned[cloud.templates.one("Cognito::UserPool")] = self.deployment.output(Output.USER_POOL)
         return cloud
 
-    def redis(self) -> redis.Redis:
+    def redis_client(self) -> redis.Redis:
         password = (self.home / "redis" / "redis.conf").read_text().split()[-1]
         return redis.Redis(processes.LOOPBACK, self._ports["redis"], password=password)
 
@@ -162,7 +162,7 @@ class Harness:
         """Replace the proxy's faults, as in `faults(dynamodb={"kind": "down"})`."""
         _http(f"{self.url('proxy')}/_proxy/faults", by_signing_name)
 
-    def signal(self, name: str, number: int) -> None:
+    def send_signal(self, name: str, number: int) -> None:
         """If that ends the service, the supervisor restarts it."""
         if process := self.services()[name].process.find():
             process.send_signal(number)
@@ -171,7 +171,7 @@ class Harness:
         """Signal the service and keep it down until `start`."""
         hold_file(self.home, name).parent.mkdir(exist_ok=True)
         hold_file(self.home, name).touch()
-        self.signal(name, number)
+        self.send_signal(name, number)
         if number == signal.SIGKILL:
             wait_until(lambda: not self.services()[name].process.find(), f"{name} to die")
 
@@ -186,7 +186,7 @@ class Harness:
         self.faults()
         held = [name for name in self.services() if hold_file(self.home, name).exists()]
         for name in self.services():
-            self.signal(name, signal.SIGCONT)
+            self.send_signal(name, signal.SIGCONT)
             hold_file(self.home, name).unlink(missing_ok=True)
         self.start(*held)
         self.script()
