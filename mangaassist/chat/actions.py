@@ -34,17 +34,17 @@ class Actions:
         """Return once the frame has taken effect. A reply goes on in the background."""
         fields = protocol.decode(body)
         await self._telling(
-            self._dispatch(fields, len(body), connection), connection, protocol.known_id(fields)
+            self._dispatch(fields, len(body), connection), connection, protocol.subject(fields)
         )
 
-    async def _telling(self, work: Awaitable[None], connection: Connection, message_id: str | None) -> None:
+    async def _telling(self, work: Awaitable[None], connection: Connection, subject: protocol.Frame) -> None:
         try:
             await work
         except asyncio.CancelledError:
-            await connection.send(interrupted().frame(message_id))
+            await connection.send(interrupted().frame() | subject)
             raise
         except Exception as error:  # noqa: BLE001 - whatever failed, the shopper is told
-            await connection.send(explain(error, self._services.metrics).frame(message_id))
+            await connection.send(explain(error, self._services.metrics).frame() | subject)
 
     async def _dispatch(self, fields: protocol.Frame, size: int, connection: Connection) -> None:
         if wait := self._requests.take(connection.shopper):
@@ -83,7 +83,7 @@ class Actions:
             if await Replay(self._services, connection).follow(turn):
                 await self._chat(request, connection, acked=True)
 
-        self._services.tasks.start(self._telling(repeat(result), connection, request.id))
+        self._services.tasks.start(self._telling(repeat(result), connection, {"id": request.id}))
 
     async def _resume(self, request: protocol.Resume, connection: Connection) -> None:
         turn = await self._find(connection, request.id)
@@ -93,7 +93,7 @@ class Actions:
             if await Replay(self._services, connection, after).follow(turn):
                 raise interrupted()
 
-        self._services.tasks.start(self._telling(resume(), connection, request.id))
+        self._services.tasks.start(self._telling(resume(), connection, {"id": request.id}))
 
     async def _cancel(self, request: protocol.Cancel, connection: Connection) -> None:
         if (turn := await self._store.find(connection.shopper, request.id)) is None:

@@ -33,7 +33,7 @@ class ChatError(Exception):
         self.code = code
         self.retry_after = retry_after
 
-    def frame(self, message_id: str | None) -> Frame:
+    def frame(self, message_id: str | None = None) -> Frame:
         return _present(
             type="error", id=message_id, code=self.code, message=str(self), retry_after=self.retry_after
         )
@@ -107,10 +107,16 @@ def decode(body: bytes) -> Frame:
     return fields if isinstance(fields, dict) else {}
 
 
-def known_id(fields: Frame) -> str | None:
-    """The id to put in an error, even for a frame that is otherwise wrong."""
-    message_id = fields.get("id")
-    return message_id if isinstance(message_id, str) and 0 < len(message_id) <= ID_CHARS else None
+def subject(fields: Frame) -> Frame:
+    """What an error is about, even for a frame that is otherwise wrong.
+
+    An error with a chat's id reads as its ending, so one about a `cancel` or `feedback` says so.
+    """
+    message_id, action = fields.get("id"), fields.get("action")
+    return _present(
+        id=message_id if isinstance(message_id, str) and 0 < len(message_id) <= ID_CHARS else None,
+        action=action if action in ("cancel", "feedback") else None,
+    )
 
 
 def parse(fields: Frame, size: int) -> Request:

@@ -65,7 +65,7 @@ class Server:
             )
         except StoreError as error:
             await services.gateway.connection(connection_id, "").send(
-                explain(error, services.metrics).frame(None)
+                explain(error, services.metrics).frame()
             )
             return web.Response()
         connection = services.gateway.connection(connection_id, shopper)
@@ -96,9 +96,7 @@ class Server:
 
 
 async def _dismiss(connection: Connection) -> None:
-    await connection.send(
-        ChatError(Code.UNAUTHORIZED, "Your sign-in has expired. Sign in again.").frame(None)
-    )
+    await connection.send(ChatError(Code.UNAUTHORIZED, "Your sign-in has expired. Sign in again.").frame())
     await connection.close()
 
 

@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: install up down lint test test-all snapshots docs requirements bench
+
+install: $(INSTALLED)
+
+$(INSTALLED): requirements-dev.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+	  echo "Python 3.11 or newer is needed. Install it (apt install python3, or brew install python)," \
+	       "or name it: make PYTHON=python3.12" >&2; exit 2; }
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv || { \
+	  echo "Python's venv module is needed. Install it with: apt install python3-venv" >&2; exit 2; }
+	$(BIN)/pip install --quiet $$(grep '^uv==' requirements-dev.txt)
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements-dev.txt -e .
+	@touch $@
+
+up: install
+	$(BIN)/mangaassist up --detach
+
+down: install
+	$(BIN)/mangaassist down
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: install
+	$(BIN)/pytest
+
+test-all: install
+	$(BIN)/pytest -m ''
+
+snapshots: install
+	UPDATE_SNAPSHOTS=1 $(BIN)/pytest tests/stacks
+
+docs: install
+	$(BIN)/python -m mangaassist.config.reference > docs/configuration.md
+
+requirements: install
+	$(BIN)/python -m mangaassist.release.pins
+
+bench: install
+	$(BIN)/python -m benchmarks
