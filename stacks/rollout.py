@@ -15,7 +15,6 @@ from constructs import Construct
 
 from mangaassist.adapters.env import RolloutEnv
 from mangaassist.adapters.route import ROUTES
-from mangaassist.adapters.steps import longest_seconds
 from mangaassist.adapters.target import Limits
 from mangaassist.config.environment import Config
 from stacks.function import ImageFunction, OrchestratorImage
@@ -128,7 +127,7 @@ class Rollout(Construct):
         role = service_role(self, "MachineRole", "states")
         allow(role, ["lambda:InvokeFunction"], [self.function.function_arn])
         exempt_wildcard(role, "*", f"Step Functions delivers its own logs. {NO_RESOURCE}")
-        timeout = longest_seconds(config.rollout) + (_ATTEMPTS + 1) * STEP_SECONDS
+        timeout = config.rollout.longest_seconds + (_ATTEMPTS + 1) * STEP_SECONDS
         machine = sfn.StateMachine(
             self,
             "Machine",

@@ -1,7 +1,6 @@
 """A rollout's steps. Each may be retried, and each first proves that it still owns the route."""
 
 import json
-import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -18,11 +17,8 @@ from mangaassist.adapters.probes import PAIRS_AT_ONCE, probe_message, send_probe
 from mangaassist.adapters.route import Route
 from mangaassist.adapters.table import AdapterTable, Change, Event
 from mangaassist.adapters.verdict import Evidence, Sides, Verdict, answered, judge
-from mangaassist.config.adapters import RolloutConfig
 
 WHO = "rollout"
-_MOST_POLLS = 2000
-"""An execution's history ends at 25,000 events, and a poll adds about ten."""
 _ENDINGS = {"TIMED_OUT": "timed out", "ABORTED": "was aborted"}
 
 
@@ -48,15 +44,6 @@ class State(BaseModel):
 
 class FencedError(Exception):
     """The route is no longer this rollout's to change."""
-
-
-def longest_seconds(config: RolloutConfig) -> int:
-    return len(config.steps) * (config.step_seconds + config.hold_seconds)
-
-
-def poll_seconds(config: RolloutConfig) -> int:
-    often = min(10, config.step_seconds // 5, config.lease_seconds // 4)
-    return max(1, often, math.ceil(longest_seconds(config) / _MOST_POLLS))
 
 
 def withdraw(table: AdapterTable, genre: str, rollout: str, reason: str, chats: int | None = None) -> bool:
@@ -150,7 +137,7 @@ class Steps:
         percent, totals = self._config.steps[step], self._totals(state)
         event = self._event(state, "canary", f"{percent}% of shoppers{after}")
         self._renew(state, f"{percent}%: 0 chats answered", event, percent)
-        state.next, state.wait = "watch", poll_seconds(self._config)
+        state.next, state.wait = "watch", self._config.poll_seconds
         state.step, state.step_began, state.step_probes = step, time.time(), 0
         state.totals_at_start, state.totals_at_step = state.totals_at_start or totals, totals
 

@@ -1,10 +1,14 @@
 """Sections that list the genre adapters and steer their rollout."""
 
-from typing import Annotated, Literal
+import math
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from mangaassist.config.section import Section
+
+_MOST_POLLS = 2000
+"""An execution's history ends at 25,000 events, and a poll adds about ten."""
 
 
 class GenreConfig(Section):
@@ -67,6 +71,24 @@ class RolloutConfig(Section):
     margins: CanaryMargins = CanaryMargins()
     base_aliases: tuple[str, ...] = Field((), max_length=8)
     """Other hub ids of `model.source`, such as a mirror's, that adapters may declare as their base."""
+
+    @property
+    def longest_seconds(self) -> int:
+        return len(self.steps) * (self.step_seconds + self.hold_seconds)
+
+    @property
+    def poll_seconds(self) -> int:
+        often = min(10, self.step_seconds // 5, self.lease_seconds // 4)
+        return max(1, often, math.ceil(self.longest_seconds / _MOST_POLLS))
+
+    @model_validator(mode="after")
+    def _lease_outlasts_a_poll(self) -> Self:
+        if self.lease_seconds < 2 * self.poll_seconds:
+            raise ValueError(
+                f"a rollout this long looks at its canary every {self.poll_seconds} s, so the canary "
+                f"would expire. Raise lease_seconds to {2 * self.poll_seconds} or more"
+            )
+        return self
 
     @field_validator("steps")
     @classmethod
