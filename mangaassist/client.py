@@ -68,9 +68,8 @@ class Reply:
     def _order(self, frame: Frame) -> None:
         if frame.get("attempt", self.attempt) > self.attempt:
             self.attempt, self.text, self.seq, self._early = frame["attempt"], "", -1, {}
-        # A stored reply may be replayed in fewer frames than the client has already seen.
-        if frame["type"] == "done" or frame["seq"] > self.seq:
-            self._early[max(frame["seq"], self.seq + 1)] = frame
+        if frame["seq"] > self.seq:
+            self._early[frame["seq"]] = frame
         while ready := self._early.pop(self.seq + 1, None):
             if ready["type"] == "done":
                 self.done, self.ended_at = ready, time.perf_counter()

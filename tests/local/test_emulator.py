@@ -1,0 +1,60 @@
+"""The emulator keeps what it has acknowledged, even when it is killed."""
+
+import json
+import urllib.error
+import urllib.request
+
+import boto3
+import pytest
+
+from mangaassist.local import processes, servers
+
+
+def test_tables_buckets_and_users_survive_repeated_kills(tmp_path):
+    port = processes.free_port()
+    service = servers.emulator(port, tmp_path)
+    dynamo, s3, cognito = (
+        boto3.client(name, endpoint_url=servers.http_url(port)) for name in ("dynamodb", "s3", "cognito-idp")
+    )
+    item = {"TableName": "counts", "Key": {"pk": {"S": "巨人\n"}}}
+
+    def count():
+        dynamo.update_item(
+            **item, UpdateExpression="ADD n :one", ExpressionAttributeValues={":one": {"N": "1"}}
+        )
+
+    with processes.running(service, tmp_path / "log") as process:
+        dynamo.create_table(
+            TableName="counts",
+            KeySchema=[{"AttributeName": "pk", "KeyType": "HASH"}],
+            AttributeDefinitions=[{"AttributeName": "pk", "AttributeType": "S"}],
+            BillingMode="PAY_PER_REQUEST",
+        )
+        count()
+        s3.create_bucket(Bucket="shelf")
+        s3.put_bucket_versioning(Bucket="shelf", VersioningConfiguration={"Status": "Enabled"})
+        s3.put_object(Bucket="shelf", Key="a/b", Body=b"volume 1")
+        pool = cognito.create_user_pool(PoolName="shoppers")["UserPool"]["Id"]
+        user = cognito.admin_create_user(UserPoolId=pool, Username="alice")["User"]
+        process.kill()
+    with processes.running(service, tmp_path / "log"):
+        count()  # A clean stop, whose snapshot must not have the journal replayed over it.
+    with processes.running(service, tmp_path / "log") as process:
+        count()
+        process.kill()
+    with processes.running(service, tmp_path / "log"):
+        assert dynamo.get_item(**item)["Item"]["n"] == {"N": "3"}
+        assert s3.get_object(Bucket="shelf", Key="a/b")["Body"].read() == b"volume 1"
+        assert s3.get_bucket_versioning(Bucket="shelf")["Status"] == "Enabled"
+        assert (
+            cognito.admin_get_user(UserPoolId=pool, Username="alice")["UserAttributes"] == user["Attributes"]
+        )
+
+
+def test_a_web_page_cannot_call_it(aws):
+    headers = {"X-Amz-Target": "DynamoDB_20120810.ListTables"}
+    assert "TableNames" in json.load(urllib.request.urlopen(urllib.request.Request(aws.url, b"{}", headers)))
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        urllib.request.urlopen(
+            urllib.request.Request(aws.url, b"{}", headers | {"Origin": "https://shop.invalid"})
+        )
