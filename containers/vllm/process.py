@@ -23,7 +23,6 @@ def engine_arguments(model_dir: str, port: int, flags: Sequence[str]) -> list[st
     return [
         *("--model", model_dir, "--served-model-name", BASE_MODEL),
         *("--host", "127.0.0.1", "--port", str(port)),
-        "--enable-prompt-tokens-details",
         "--disable-uvicorn-access-log",
         *flags,
     ]

@@ -154,7 +154,7 @@ class Resolver:
         )
 
     async def _evict(self, version: str, size: int) -> None:
-        """vLLM rereads a version's folder after its own eviction, so the files go only once it is unloaded."""
+        """vLLM rereads a version's folder after its own eviction, so the files go only after unloading."""
         try:
             await self._engine.unload(version)
         except (RefusedError, UnreachableError) as error:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from mangaassist.config import paths
 from mangaassist.config.runtime import PREFIX
 
 LAUNCHER = (sys.executable, "-m", "containers.vllm", "serve")
@@ -48,6 +49,7 @@ def cpu_engine_command(python: Path) -> list[str]:
 def cpu_variables() -> dict[str, str]:
     return {
         "PYTHONPATH": str(SCRIPTS),
+        "VLLM_CACHE_ROOT": str(paths.cache() / "vllm"),
         "VLLM_CPU_KVCACHE_SPACE": "1",
         "VLLM_CPU_OMP_THREADS_BIND": "nobind",
         "VLLM_ENABLE_V1_MULTIPROCESSING": "0",
