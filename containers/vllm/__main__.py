@@ -31,7 +31,7 @@ async def serve(env: LauncherEnv, machine: MachineEnv, stop: asyncio.Event) -> N
     connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=2)
     timeout = aiohttp.ClientTimeout(total=None, sock_connect=5)
     async with aiohttp.ClientSession(connector=connector, timeout=timeout) as session:
-        engine = Engine(session, process.url if process else str(machine.engine_url))
+        engine = Engine(session, process.url if process else str(machine.engine_url), env.stall_seconds)
         adapters = Path(machine.scratch_dir) / "adapters"
         resolver = Resolver(env, engine, bucket.fetch, adapters, trial=process is not None)
         supervisor = Supervisor(env, engine, process, resolver, bucket.live_versions, machine.start_seconds)

@@ -1,5 +1,6 @@
 """Every HTTP call that the launcher makes to the engine."""
 
+import asyncio
 import json
 import math
 import re
@@ -36,8 +37,10 @@ class RefusedError(Exception):
 
 
 class Engine:
-    def __init__(self, session: aiohttp.ClientSession, url: str) -> None:
+    def __init__(self, session: aiohttp.ClientSession, url: str, patience: float) -> None:
+        """`patience` is the most seconds that the launcher's own short generations may take."""
         self._session = session
+        self._patience = patience
         self._url = url.rstrip("/").removesuffix("/v1")
         self.progress = Progress()
         self.base = BASE_MODEL
@@ -99,24 +102,30 @@ class Engine:
         """Stream a short reply from the base model, as a shopper would."""
         message = {"role": "user", "content": text}
         body = {"model": self.base, "messages": [message], "max_tokens": tokens, "stream": True}
-        async with self.generate(CHAT, body) as response:
-            reply = b"".join([chunk async for chunk in self.read(response)])
-        if response.status != 200 or not _TEXT.search(reply):
-            raise RefusedError(f"a test generation gave no text (status {response.status}): {reply[:300]!r}")
+        status, reply = await self._whole(CHAT, body)
+        if status != 200 or not _TEXT.search(reply.encode()):
+            raise RefusedError(f"a test generation gave no text (status {status}): {reply:.300}")
 
     async def finite(self, model: str) -> bool:
         """Whether a model's log-probabilities are numbers. They are not once an adapter has overflowed."""
         body = {"model": model, "prompt": "A good manga is", "max_tokens": 2, "temperature": 0, "logprobs": 0}
-        async with self.generate(COMPLETIONS, body) as response:
-            text = b"".join([chunk async for chunk in self.read(response)]).decode(errors="replace")
+        status, text = await self._whole(COMPLETIONS, body)
         if "not JSON compliant" in text:
             return False  # vLLM cannot write NaN as JSON, and says so.
         try:
             values = json.loads(text)["choices"][0]["logprobs"]["token_logprobs"]
         except (ValueError, LookupError, TypeError):
-            raise RefusedError(f"a probe failed (status {response.status}): {text:.300}") from None
+            raise RefusedError(f"a probe failed (status {status}): {text:.300}") from None
         # vLLM writes minus infinity as -9999, which the likeliest token cannot honestly have.
         return all(value is not None and math.isfinite(value) and value > -9999 for value in values)
+
+    async def _whole(self, path: str, body: Mapping[str, Any]) -> tuple[int, str]:
+        try:
+            async with asyncio.timeout(self._patience), self.generate(path, body) as response:
+                chunks = [chunk async for chunk in self.read(response)]
+        except TimeoutError:
+            raise UnreachableError(f"no reply within {self._patience:g} s") from None
+        return response.status, b"".join(chunks).decode(errors="replace")
 
     async def _call(
         self, method: str, path: str, body: Mapping[str, str] | None = None, seconds: float = _QUICK_SECONDS

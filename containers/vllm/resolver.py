@@ -43,6 +43,7 @@ class Resolver:
         self._fetch = fetch
         self._folder = folder
         self._trial = trial
+        self._one_trial = asyncio.Lock()
         self._metrics = Metrics(env.environment)
         self._on_disk: OrderedDict[str, int] = OrderedDict()  # Sizes, least recently used first.
         self._loaded: set[str] = set()
@@ -103,9 +104,8 @@ class Resolver:
                 self._trim()
             if version not in await self._engine.models():
                 await self._engine.load(version, self._folder / version)
-            if self._trial and not await self._engine.finite(version):
+            if self._trial and not await self._passes_trial(version):
                 # Never again on this instance, or each restart would preload it and overflow anew.
-                self.overflowed = True
                 self._fail(version, "its log-probabilities are not finite", float("inf"))
                 return
         except (MangaAssistError, RefusedError, OSError) as error:
@@ -115,6 +115,15 @@ class Resolver:
         self._failures.pop(version, None)
         self._loaded.add(version)
         log.info("adapter loaded", extra=fields(adapter=version, seconds=time.monotonic() - started))
+
+    async def _passes_trial(self, version: str) -> bool:
+        """One at a time, and the base first, so that a version is never blamed for another's overflow."""
+        async with self._one_trial:
+            if self.overflowed or not await self._engine.finite(self._engine.base):
+                self.overflowed = True
+                raise UnreachableError("the engine is about to restart")
+            self.overflowed = not await self._engine.finite(version)
+            return not self.overflowed
 
     def _download(self, version: str) -> int:
         folder = self._folder / version

@@ -78,34 +78,40 @@ class Supervisor:
         started = time.monotonic()
         if self._process:
             self._process.start()
+        problem: str | None = "it gave no reply"
         try:
             async with asyncio.timeout(self._start_seconds):
-                await self._wait_for_port()
-                await self._warm_up()
+                while problem := await self._warm_up():
+                    if self._process and (code := self._process.exit_code) is not None:
+                        raise MangaAssistError(f"vLLM exited with status {code} at start. See its log above.")
+                    await asyncio.sleep(_TICK_SECONDS)
         except TimeoutError:
             raise MangaAssistError(
-                f"The engine gave no reply within {self._start_seconds:g} s of starting. See its log above."
+                f"The engine was not ready after {self._start_seconds:g} s: {problem}. See the engine's log."
             ) from None
-        except (RefusedError, UnreachableError) as error:
-            raise MangaAssistError(f"The engine failed its warm-up: {error}. See its log above.") from None
         self._resolver.engine_restarted()
         await self._preload()
         self._warm = self._responding = True
         log.info("engine ready", extra=fields(seconds=round(time.monotonic() - started, 1)))
 
-    async def _wait_for_port(self) -> None:
-        while not await self._engine.healthy():
-            if self._process and (code := self._process.exit_code) is not None:
-                raise MangaAssistError(f"vLLM exited with status {code} while starting. See its log above.")
-            await asyncio.sleep(_TICK_SECONDS)
-
-    async def _warm_up(self) -> None:
+    async def _warm_up(self) -> str | None:
+        """Return what keeps the engine from being ready, if anything does."""
+        if not await self._engine.healthy():
+            return "its /health does not answer"
+        try:
+            self._engine.base = (await self._engine.models())[0]
+            for text in _WARM_UP:
+                await self._engine.say(text, tokens=4)
+            if self._process and not await self._engine.finite(self._engine.base):
+                raise MangaAssistError(
+                    "A fresh engine gives non-finite log-probabilities. "
+                    "Set engine.dtype to bfloat16, or quantize the model again."
+                )
+        except (RefusedError, UnreachableError) as error:
+            return str(error)
         self._engine.progress.reset()
-        self._engine.base = (await self._engine.models())[0]
-        await asyncio.gather(*(self._engine.say(text, tokens=4) for text in _WARM_UP))
-        if self._process and not await self._engine.finite(self._engine.base):
-            raise RefusedError("the base model's log-probabilities are not finite; try engine.dtype bfloat16")
         self._probe_at = time.monotonic() + self._env.probe_seconds
+        return None
 
     async def _preload(self) -> None:
         """Only the base gates `/ping`, so nothing here may fail or hold up a scale-out."""
@@ -153,13 +159,12 @@ class Supervisor:
                 continue
             self._probe_at = time.monotonic() + self._env.probe_seconds
             try:
-                async with asyncio.timeout(self._env.stall_seconds):
-                    if not self._process:
-                        await self._engine.say(_WARM_UP[0], tokens=2)
-                    elif not await self._engine.finite(self._engine.base):
-                        return
-            except (RefusedError, UnreachableError, TimeoutError) as error:
-                log.warning("probe failed", extra=fields(reason=str(error) or "no answer"))
+                if not self._process:
+                    await self._engine.say(_WARM_UP[0], tokens=2)
+                elif not await self._engine.finite(self._engine.base):
+                    return
+            except (RefusedError, UnreachableError) as error:
+                log.warning("probe failed", extra=fields(reason=str(error)))
                 await asyncio.sleep(self._env.stall_seconds / 10)
 
     async def _poll_health(self) -> None:
