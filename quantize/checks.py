@@ -8,7 +8,7 @@ from mangaassist.errors import InputError, MangaAssistError
 
 Shapes = Mapping[str, Sequence[int]]
 GIB = 2**30
-_RUNTIME_BYTES = 1.5 * GIB
+_RUNTIME_BYTES = 2 * GIB
 """torch, its allocator's slack and one layer's copies."""
 _OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "cannot allocate memory", "alloc_failed")
 

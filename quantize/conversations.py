@@ -1,4 +1,4 @@
-"""Calibration text from a catalog: made-up conversations, laid out by the orchestrator's own prompt builder."""
+"""Calibration text from a catalog: made-up conversations, laid out by the orchestrator's prompt builder."""
 
 import itertools
 import random

@@ -1,4 +1,4 @@
-"""Measure held-out perplexity: of the original, of round-to-nearest and of the checkpoint, with each adapter."""
+"""Measure held-out perplexity of the original, round-to-nearest and the checkpoint, with each adapter."""
 
 import math
 import re

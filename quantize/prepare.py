@@ -1,4 +1,4 @@
-"""Check layers and memory, and write the samples. It needs the tokenizer but no weights, so a refusal is quick."""
+"""Check layers and memory, and write the samples. It needs no weights, so a refusal is quick."""
 
 import argparse
 from pathlib import Path
@@ -41,9 +41,7 @@ def main() -> None:
         samples = make_samples(config, ChatTokenizer.from_folder(args.tokenizer), args.data, args.catalog)
     say(str(samples.summary))
     if samples.summary.samples < task.settings.samples:
-        say(
-            f"That is fewer than quantize.samples ({task.settings.samples}); more text would calibrate better."
-        )
+        say(f"That is fewer than quantize.samples ({task.settings.samples}); more text would do better.")
     (args.work / SAMPLES).write_text(samples.model_dump_json(), encoding="utf-8")
 
 

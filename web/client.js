@@ -226,7 +226,11 @@ export class ChatClient extends EventTarget {
     }
     const turn = this.#running.get(frame.id);
     if (!turn) return;
-    if (frame.type === "error") return this.#fail(turn, new ChatError(frame));
+    // An error that names an action, such as a refused `cancel`, does not end the chat.
+    if (frame.type === "error") return frame.action || this.#fail(turn, new ChatError(frame));
+    if (frame.type === "ack" && frame.action !== "chat") return;
+    // A `cancel` can reach one server before another has stored its chat.
+    if (turn.cancelled && !turn.acknowledged) this.#send({ action: "cancel", id: frame.id });
     turn.acknowledged = true;
     if (frame.type === "token" || frame.type === "done") turn.reply.take(frame);
     if (turn.reply.done) this.#forget(turn);

@@ -12,6 +12,7 @@ from mangaassist.config.environment import Config
 from mangaassist.config.names import Output
 from mangaassist.config.quantize import GROUP_SIZES
 from mangaassist.deployment import Deployment
+from mangaassist.environments import Progress
 from mangaassist.errors import InputError, MangaAssistError
 from mangaassist.release import quantization_folder as folders
 from mangaassist.release import quantization_inputs as inputs
@@ -28,7 +29,7 @@ class Options:
     data: Path | None = None
     """The user's own calibration text."""
     catalog: Path | None = None
-    """Without either, the text comes from the deployment's catalog, or else from the sample."""
+    """Without either, the text comes from the sample catalog."""
     adopt: str | None = None
     keep_locked: bool = False
     """Whether published weights that suit the configuration will do, whatever they were calibrated on."""
@@ -50,7 +51,7 @@ def quantize(
     lock_path: Path,
     deployment: Deployment | None,
     options: Options,
-    progress: tools.Progress,
+    progress: Progress,
 ) -> Outcome:
     """Without a deployment, the weights go no further than the user's cache."""
     locked = read_artifacts(lock_path, config.name).model
@@ -112,7 +113,7 @@ class _Run:
         root: Path,
         deployment: Deployment | None,
         options: Options,
-        progress: tools.Progress,
+        progress: Progress,
         scratch: Path,
     ) -> None:
         self._config, self._root, self._deployment = config, root, deployment
@@ -181,8 +182,8 @@ class _Run:
         arguments = [self._work, "--config", config, "--tokenizer", self._source.small_files()]
         if self._options.data:
             arguments += ["--data", self._options.data.absolute()]
-        elif catalog := self._options.catalog or inputs.imported_catalog(self._deployment, self._scratch):
-            arguments += ["--catalog", catalog.absolute()]
+        elif self._options.catalog:
+            arguments += ["--catalog", self._options.catalog.absolute()]
         python = Path(sys.executable)
         tools.run_entry(python, "quantize.prepare", arguments, code=self._root, progress=self._progress)
         return Samples.model_validate_json((self._work / SAMPLES).read_bytes())

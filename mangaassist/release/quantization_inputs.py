@@ -1,4 +1,4 @@
-"""What a run learns from its surroundings: the machine's memory, the live adapters and the catalog."""
+"""What a run learns from its surroundings: the machine's memory and the live adapters."""
 
 import shutil
 import subprocess
@@ -64,7 +64,3 @@ def fetch_adapters(deployment: Deployment, versions: list[str], model: Path, fol
                 f"A live adapter cannot be measured on this model: {error}\nRoll it back first, or keep "
                 "the model that it was trained on."
             ) from None
-
-
-def imported_catalog(deployment: Deployment | None, scratch: Path) -> Path | None:
-    return None

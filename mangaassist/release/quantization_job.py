@@ -9,6 +9,7 @@ from botocore.exceptions import ClientError
 
 from mangaassist.config.names import Output
 from mangaassist.deployment import Deployment
+from mangaassist.environments import Progress
 from mangaassist.errors import MangaAssistError
 from mangaassist.release import quantization_store as store
 from mangaassist.release import quantization_tools as tools
@@ -20,7 +21,7 @@ POLL_SECONDS = 20.0
 
 
 class JobRunner:
-    def __init__(self, deployment: Deployment, root: Path, progress: tools.Progress) -> None:
+    def __init__(self, deployment: Deployment, root: Path, progress: Progress) -> None:
         self._deployment, self._root, self._progress = deployment, root, progress
         self._bucket = deployment.output(Output.MODEL_BUCKET)
         self._s3 = deployment.client("s3")

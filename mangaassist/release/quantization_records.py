@@ -5,6 +5,8 @@ The quantizer's own environment imports this module, so it needs nothing but pyd
 
 from typing import Literal
 
+from pydantic import Field
+
 from mangaassist.config.quantize import QuantizeConfig
 from mangaassist.config.section import Section
 
@@ -93,7 +95,7 @@ class Quality(Section):
     base: Perplexity
     round_to_nearest: float
     """The base's perplexity when its weights are rounded to the same grid with no calibration."""
-    adapters: dict[str, Perplexity] = {}
+    adapters: dict[str, Perplexity] = Field(default_factory=dict)
 
     def failures(self, limit: float) -> list[str]:
         measured = {"the base": self.base} | {f"adapter {name}": p for name, p in self.adapters.items()}
@@ -122,7 +124,7 @@ class Manifest(Section):
     group_size: int | None = None
     data: DataSummary | None = None
     quality: Quality | None = None
-    versions: dict[str, str] = {}
+    versions: dict[str, str] = Field(default_factory=dict)
     seconds: float = 0
 
     @property

@@ -70,7 +70,7 @@ def built_folder(artifact: ModelArtifact) -> Path:
     if found := cached(artifact.digest):
         return found[1]
     raise MangaAssistError(
-        f"The locked weights of {artifact.source} are no longer in {cache_root()}. Run `mangaassist quantize` "
+        f"The locked weights of {artifact.source} are gone from {cache_root()}. Run `mangaassist quantize` "
         "to make them again, or `mangaassist quantize --quantization none` for the unquantized model."
     )
 

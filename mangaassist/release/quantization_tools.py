@@ -1,25 +1,19 @@
 """Run the `quantize` package's entry points, each in the Python environment that it needs."""
 
-import hashlib
 import json
 import os
 import re
 import shutil
 import signal
 import subprocess
-import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from filelock import FileLock
-from uv import find_uv_bin
-
 from mangaassist.config import paths
+from mangaassist.environments import Progress, install_environment
 from mangaassist.errors import InputError, MangaAssistError
 from mangaassist.release.quantization_records import FAILURE_MARK, PROGRESS_MARK
-
-Progress = Callable[[str], None]
 
 _SHARED_MODULES = (
     "__init__.py",
@@ -52,20 +46,8 @@ def pins(root: Path, name: str) -> Path:
 def install(root: Path, name: str, device: str | None, progress: Progress) -> Path:
     """Return the Python of a pinned environment in the user's cache, with torch if there is a device."""
     files = [pins(root, name), *([pins(root, f"torch-{device}")] if device else [])]
-    content = b"".join(path.read_bytes() for path in files) + sys.version.encode()
-    folder = paths.cache() / "quantizer" / f"{name}-{hashlib.sha256(content).hexdigest()[:12]}"
-    python = folder / "bin" / "python"
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"):
-        if not (folder / ".complete").exists():
-            progress(f"Installing {name} in an environment of its own")
-            shutil.rmtree(folder, ignore_errors=True)
-            _uv("venv", "--no-project", "--python", sys.executable, str(folder))
-            for path in files:
-                source = _cpu_torch_source() if path.stem == "torch-cpu" else []
-                _uv("pip", "install", "--python", str(python), "--no-deps", *source, "-r", str(path))
-            (folder / ".complete").touch()
-    return python
+    gibibytes = {None: 1, "cpu": 2, "cuda": 8}[device]
+    return install_environment(f"quantizer/{name}", files, progress, gibibytes=gibibytes)
 
 
 def copy_code(root: Path, target: Path) -> Path:
@@ -126,19 +108,4 @@ def run_entry(
     if process.returncode:
         raise MangaAssistError(
             f"{module} failed: {last:.500}\nNothing was published. Its output is in {log}."
-        )
-
-
-def _cpu_torch_source() -> list[str]:
-    """uv does not read pip's variables, and the default index has only torch's CUDA build."""
-    links = os.environ.get("PIP_FIND_LINKS", "").split()
-    return [f"--find-links={link}" for link in links] or ["--torch-backend=cpu"]
-
-
-def _uv(*arguments: str) -> None:
-    done = subprocess.run([find_uv_bin(), *arguments], capture_output=True, text=True)
-    if done.returncode:
-        reason = "\n".join(done.stderr.strip().splitlines()[-8:])
-        raise MangaAssistError(
-            f"The quantizer could not be installed:\n{reason}\nCheck the network and the free disk space."
         )
