@@ -194,10 +194,8 @@ def _by_popularity(standings: list[str], order: str, headings: dict[str, list[st
     """The titles' positions, most popular first, and a note on how that was decided."""
     values = cells.numbers(standings) if order else []
     known = {at: value for at, value in enumerate(values) if value is not None and (value or order != "rank")}
-    if (
-        not known
-        or (headings[order] == headings.get("age_rating")
-        and not any(map(cells.is_number, standings)))
+    if not known or (
+        headings[order] == headings.get("age_rating") and not any(map(cells.is_number, standings))
     ):
         return list(range(len(standings))), "No popularity column: file order serves, most popular first."
     ranked = sorted(known, key=known.__getitem__, reverse=order != "rank")

@@ -1,0 +1,121 @@
+"""Work on a deployment's catalog through its indexer."""
+
+import gzip
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from threading import Event, Thread
+
+import orjson
+from botocore.exceptions import BotoCoreError, ClientError, ConnectionClosedError, ReadTimeoutError
+
+from mangaassist.catalog.env import UPLOAD_PREFIX
+from mangaassist.catalog.opensearch import Json
+from mangaassist.catalog.reader import ImportReport, read_catalog
+from mangaassist.catalog.table import ReadOptions
+from mangaassist.config.names import Output
+from mangaassist.deployment import Deployment
+from mangaassist.errors import MangaAssistError
+
+Progress = Callable[[str], None]
+
+_LAMBDA_SECONDS = 900
+_PROGRESS_SECONDS = 10
+_QUERIES_PER_CALL = 200
+"""Few enough that the longest queries and their results stay under Lambda's 6 MB."""
+
+
+def _silent(_: str) -> None:
+    pass
+
+
+def import_catalog(
+    deployment: Deployment, path: Path, options: ReadOptions | None = None, progress: Progress = _silent
+) -> ImportReport:
+    """Replace the catalog with a file's titles, and return once chat can find them."""
+    bucket, key = deployment.output(Output.CATALOG_BUCKET), f"{UPLOAD_PREFIX}{uuid.uuid4().hex}.jsonl.gz"
+    s3 = deployment.client("s3")
+    with _reporting(f"Reading {path.name}", progress), tempfile.TemporaryFile() as upload:
+        with (
+            read_catalog(path, options) as (report, lines),
+            gzip.open(upload, "wb", compresslevel=1) as packed,
+        ):
+            packed.writelines(lines)
+        upload.seek(0)
+        s3.put_object(Bucket=bucket, Key=key, Body=upload)
+    try:
+        with _reporting(f"Indexing {report.titles:,} titles", progress):
+            _invoke(deployment, {"action": "import", "key": key})
+    except MangaAssistError as error:
+        raise MangaAssistError(f"The import failed. {error}") from error
+    finally:
+        with suppress(BotoCoreError, ClientError):  # The bucket's lifecycle rule removes what this leaves.
+            s3.delete_object(Bucket=bucket, Key=key)
+    return report
+
+
+def catalog_status(deployment: Deployment) -> Json:
+    """`titles` in the catalog, 0 before any import, and in the `previous` one if there is one."""
+    return _invoke(deployment, {"action": "status"})
+
+
+def restore_catalog(deployment: Deployment) -> Json:
+    return _invoke(deployment, {"action": "restore"})
+
+
+def search_catalog(
+    deployment: Deployment, queries: Sequence[Json], progress: Progress = _silent
+) -> list[list[Json]]:
+    """The titles that chat would retrieve for each query."""
+    asked = [
+        {key: query[key] for key in ("query", "shown", "preferences") if key in query} for query in queries
+    ]
+    results: list[list[Json]] = []
+    for at in range(0, len(asked), _QUERIES_PER_CALL):
+        if at:
+            progress(f"Searched {at:,} of {len(asked):,}")
+        results += _invoke(deployment, {"action": "search", "queries": asked[at : at + _QUERIES_PER_CALL]})[
+            "results"
+        ]
+    return results
+
+
+def _invoke(deployment: Deployment, event: Json) -> Json:
+    # A retry could import or restore twice, and without keep-alives a NAT drops a long silent call.
+    client = deployment.client(
+        "lambda", read_timeout=_LAMBDA_SECONDS + 10, retries={"total_max_attempts": 1}, tcp_keepalive=True
+    )
+    function = deployment.output(Output.INDEXER)
+    try:
+        response = client.invoke(FunctionName=function, Payload=orjson.dumps(event))
+        answer: Json = orjson.loads(response["Payload"].read())
+    except (ReadTimeoutError, ConnectionClosedError) as error:
+        raise MangaAssistError(
+            "The connection to the indexer broke, and it may still finish. See `mangaassist catalog status`."
+        ) from error
+    if "FunctionError" in response:
+        raise MangaAssistError(
+            f"The indexer stopped: {answer.get('errorMessage')}. See the log of {function}."
+        )
+    if "error" in answer:
+        raise MangaAssistError(answer["error"])
+    return answer
+
+
+@contextmanager
+def _reporting(step: str, progress: Progress) -> Iterator[None]:
+    started, done = time.monotonic(), Event()
+
+    def tick() -> None:
+        while not done.wait(_PROGRESS_SECONDS):
+            progress(f"{step} ({time.monotonic() - started:.0f} s)")
+
+    progress(step)
+    Thread(target=tick, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

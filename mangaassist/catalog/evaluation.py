@@ -1,0 +1,97 @@
+"""Read a file of queries, and score what was retrieved for them."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+
+from mangaassist.catalog import cells
+from mangaassist.catalog.genres import genre_key
+from mangaassist.catalog.opensearch import Json
+from mangaassist.catalog.reader import check_readable, open_text
+from mangaassist.errors import InputError
+
+MAX_FILE_BYTES = 20_000_000
+MAX_QUERIES = 20_000
+MAX_QUERY_CHARS = 4000
+_LISTS = ("relevant", "with", "without", "preferences")
+
+
+@dataclass(frozen=True)
+class Score:
+    queries: int
+    passed: int
+
+    @property
+    def share(self) -> float:
+        return self.passed / self.queries
+
+
+def read_queries(path: Path, *, labelled: bool = False) -> list[Json]:
+    """JSON Lines, or one JSON list. With `labelled`, each query must say what a right answer is."""
+    check_readable(path, MAX_FILE_BYTES)
+    with ExitStack() as stack:
+        text = open_text(path, stack)[0].read()
+    if text.lstrip().startswith(b"["):
+        listed = _parse(text, str(path))
+        items = [
+            (f"{path}, item {n}", item)
+            for n, item in enumerate(listed if isinstance(listed, list) else [], 1)
+        ]
+    else:
+        lines = ((f"{path}, line {n}", line) for n, line in enumerate(text.split(b"\n"), 1) if line.strip())
+        items = [(place, _parse(line, place)) for place, line in lines]
+    if not 0 < len(items) <= MAX_QUERIES:
+        raise InputError(f"{path} holds {len(items):,} queries. Give it from 1 to {MAX_QUERIES:,}.")
+    return [check_query(item, place, labelled=labelled) for place, item in items]
+
+
+def check_query(item: object, place: str, *, labelled: bool = False) -> Json:
+    query = {key.strip().lower(): value for key, value in item.items()} if isinstance(item, dict) else {}
+    if not isinstance(query.get("query"), str):
+        raise InputError(f'{place}: there is no query. Write each line like {{"query": "a sports comedy"}}.')
+    if len(query["query"]) > MAX_QUERY_CHARS:
+        raise InputError(f"{place}: the query is over {MAX_QUERY_CHARS:,} characters long. Shorten it.")
+    query["query"] = query["query"].encode(errors="replace").decode()
+    query |= {key: cells.texts(query[key], "|,;") for key in _LISTS if query.get(key) is not None}
+    shown = query.get("shown") or []
+    if not isinstance(shown, list) or not all(isinstance(turn, list) for turn in shown):
+        raise InputError(
+            f'{place}: write `shown` as one list of ids for each earlier turn, like [["12", "7"]].'
+        )
+    query |= {"shown": [cells.texts(turn) for turn in shown], "preferences": query.get("preferences") or []}
+    if labelled and query.get("relevant") is None and not (query.get("with") or query.get("without")):
+        raise InputError(
+            f"{place}: add `relevant` (title ids), or `with` and `without` (genres), to score it."
+        )
+    return query
+
+
+def passes(query: Json, results: Sequence[Json]) -> bool:
+    """A relevant title is among the results, and all three obey the genres. `relevant: []` wants no result."""
+    relevant = query.get("relevant")
+    wanted, unwanted = ({genre_key(genre) for genre in query.get(key) or ()} for key in ("with", "without"))
+    if wanted or unwanted:
+        genres = [set(map(genre_key, result["genres"])) for result in results]
+        if len(results) < 3 or not all(wanted <= own and not unwanted & own for own in genres):
+            return False
+    elif relevant == []:
+        return not results
+    return not relevant or any(result["id"] in relevant for result in results)
+
+
+def score(queries: Sequence[Json], results: Sequence[Sequence[Json]]) -> dict[str, Score]:
+    """A score for each `kind` of query, in the file's order."""
+    outcomes: dict[str, list[bool]] = {}
+    for query, found in zip(queries, results, strict=True):
+        outcomes.setdefault(cells.text(query.get("kind")) or "other", []).append(passes(query, found))
+    return {kind: Score(len(passed), sum(passed)) for kind, passed in outcomes.items()}
+
+
+def _parse(text: bytes, place: str) -> object:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"{place} is not valid JSON ({error.msg}). Write one object a line.") from None

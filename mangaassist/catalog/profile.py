@@ -1,0 +1,29 @@
+"""What an import learned about its catalog. It is stored in the index, and each retriever keeps a copy."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    index: str
+    titles: int
+    genres: dict[str, int]
+    """How many titles have each genre, by its key."""
+    terms: dict[str, int]
+    """How many titles hold each term. Rare ones that are not English words are left out."""
+
+    def count(self, term: str) -> int:
+        return self.terms.get(term, 1)
+
+    def rarity(self, term: str) -> float:
+        """The inverse document frequency that OpenSearch's BM25 will give the term."""
+        count = self.count(term)
+        return math.log(1 + (self.titles - count + 0.5) / (count + 0.5))
+
+    def genre_vector(self, keys: Iterable[str]) -> dict[str, float]:
+        """A unit vector in which rare genres weigh more: two sports titles are more alike than two dramas."""
+        weights = {key: math.log(1 + self.titles / self.genres[key]) for key in keys if key in self.genres}
+        length = math.hypot(*weights.values())
+        return {key: round(weight / length, 3) for key, weight in weights.items()}

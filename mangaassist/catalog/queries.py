@@ -1,0 +1,130 @@
+"""The OpenSearch queries. A shopper's words only ever appear in them as exact terms or plain text."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from mangaassist.catalog.english import english
+from mangaassist.catalog.genres import genre_key
+from mangaassist.catalog.intent import Intent
+from mangaassist.catalog.opensearch import Json
+from mangaassist.catalog.profile import Profile
+from mangaassist.catalog.record import Record
+from mangaassist.catalog.text import terms
+
+# What each signal adds to a recommendation's score at most. The genres that it shares with a liked title add 1.
+SHARED_WORDS = 2.0
+POPULARITY = 0.6
+FAVOURED_GENRE = 0.1
+PREFERENCE = 0.03
+DESCRIPTION = 3.0
+PLOT_POPULARITY = 0.1
+
+_LIKED_TERMS = 20
+_DESCRIBED_TERMS = 16
+_RELATED_PER_TERM = 20
+_RELATED_IN_ALL = 160
+_OTHER_MEANINGS = 0.2
+"""The share of their score that a word's further matches keep, beside its best one."""
+
+
+def by_ids(ids: Collection[str]) -> Json:
+    return _body({"constant_score": {"filter": {"terms": {"id": list(ids)}}}}, len(ids))
+
+
+def by_name(keys: Sequence[str]) -> Json:
+    """Longer names first, whole ones before parts, and then the more popular."""
+    bands: dict[int, list[str]] = {}
+    for key in keys:
+        bands.setdefault(len(key).bit_length(), []).append(key)
+    matches = [
+        {"constant_score": {"filter": {"terms": {name: band}}, "boost": 2 * length + whole}}
+        for length, band in bands.items()
+        for name, whole in (("names", 3), ("part_names", 0))
+    ]
+    return _body(
+        {"bool": {"must": {"dis_max": {"queries": matches}}, "should": _feature("popularity", 1)}}, 10
+    )
+
+
+def by_spelling(spelling: str) -> Json:
+    resembles = {"match": {"spelling": {"query": spelling, "minimum_should_match": "2<30%"}}}
+    return _body({"bool": {"must": resembles, "should": _feature("popularity", 1)}}, 8)
+
+
+def recommendation(
+    intent: Intent,
+    profile: Profile,
+    preferences: Sequence[str],
+    unwanted: Collection[str],
+    *,
+    adult: bool,
+    size: int,
+) -> Json:
+    described = _described(intent.terms, profile, 1 if intent.subjects else DESCRIPTION)
+    should = [_feature("popularity", PLOT_POPULARITY if intent.tells_plot else POPULARITY)]
+    should += _resembling(intent.subjects, profile)
+    should += [_genre(key, FAVOURED_GENRE) for key in dict.fromkeys(intent.favoured)]
+    # With nothing else to go by, preferences lead. Otherwise they only settle near ties.
+    open_request = not (intent.subjects or intent.required or described)
+    liked = [key for key in dict.fromkeys(map(genre_key, preferences)) if key in profile.genres][:5]
+    should += [_genre(key, (2 if open_request else PREFERENCE) / 2**place) for place, key in enumerate(liked)]
+    filters: list[Json] = [{"term": {"available": True}}]
+    filters += [{"terms": {"genres": list(group)}} for group in intent.required]
+    must_not: list[Json] = [{"terms": {"id": list(unwanted)}}, {"terms": {"genres": intent.excluded}}]
+    must_not += [] if adult else [{"term": {"adult": True}}]
+    query = {"should": should + described, "filter": filters, "must_not": must_not, "minimum_should_match": 1}
+    return _body({"bool": query}, size)
+
+
+def _resembling(liked: Sequence[Record], profile: Profile) -> list[Json]:
+    """The cosine of genres, and the telling words that the synopses share."""
+    genres: dict[str, float] = {}
+    counts: Counter[str] = Counter()
+    for record in liked:
+        for key, weight in profile.genre_vector(map(genre_key, record.genres)).items():
+            genres[key] = genres.get(key, 0) + weight / len(liked)
+        counts.update(terms(record.synopsis))
+    # Characters' names are rare, but say nothing about the story.
+    usable = (
+        term for term in counts if profile.count(term) > 1 and (term in english() or not term.isascii())
+    )
+    weights = Counter({term: counts[term] ** 0.5 * profile.rarity(term) for term in usable}).most_common(
+        _LIKED_TERMS
+    )
+    total = sum(weight for _, weight in weights)
+    return [_feature(f"genre_vector.{key}", weight) for key, weight in genres.items()] + [
+        _term(term, SHARED_WORDS * weight / total / profile.rarity(term)) for term, weight in weights
+    ]
+
+
+def _described(words: Sequence[str], profile: Profile, weight: float) -> list[Json]:
+    """Each word scores by its best match, which may be a word of similar meaning."""
+    words = sorted(words, key=profile.count)[:_DESCRIBED_TERMS]
+    scale = weight / (sum(map(profile.rarity, words)) or 1)
+    clauses: list[Json] = []
+    for word in words:
+        related = [pair for pair in english().related(word) if pair[0] in profile.terms]
+        meanings = [_term(word, scale)]
+        for other, closeness in related[: min(_RELATED_PER_TERM, _RELATED_IN_ALL // len(words))]:
+            # A rare synonym is no better evidence than the word itself would have been.
+            meanings.append(
+                _term(other, scale * closeness * min(1, profile.rarity(word) / profile.rarity(other)))
+            )
+        clauses.append({"dis_max": {"queries": meanings, "tie_breaker": _OTHER_MEANINGS}})
+    return clauses
+
+
+def _term(term: str, boost: float) -> Json:
+    return {"term": {"terms": {"value": term, "boost": round(boost, 5)}}}
+
+
+def _genre(key: str, boost: float) -> Json:
+    return {"constant_score": {"filter": {"term": {"genres": key}}, "boost": boost}}
+
+
+def _feature(name: str, boost: float) -> Json:
+    return {"rank_feature": {"field": name, "linear": {}, "boost": boost}}
+
+
+def _body(query: Json, size: int) -> Json:
+    return {"query": query, "size": size, "track_total_hits": False}

@@ -1,0 +1,161 @@
+"""`mangaassist catalog`: check, import, search, score or restore the store's catalog."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mangaassist.cli.context import Context, Result
+from mangaassist.errors import InputError
+
+if TYPE_CHECKING:
+    from mangaassist.catalog.reader import ImportReport
+    from mangaassist.catalog.table import ReadOptions
+
+Action = Callable[[argparse.Namespace, Context], Result]
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+
+    def add(name: str, action: Action, summary: str) -> argparse.ArgumentParser:
+        subparser = actions.add_parser(name, help=summary, description=summary)
+        subparser.set_defaults(action=action)
+        return subparser
+
+    for reading in (
+        add("check", _check, "report how a file would be read, without a deployment"),
+        add("import", _import, "replace the catalog with a file's titles"),
+    ):
+        reading.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, XLSX, JSON or JSON Lines")
+        reading.add_argument(
+            "--map",
+            action="append",
+            default=[],
+            metavar="FIELD=COLUMN",
+            help="such as title=Series; repeatable",
+        )
+        reading.add_argument("--encoding", help="for a text file whose encoding is not recognised")
+        reading.add_argument("--sheet", help="for a workbook with several catalogs")
+
+    search = add("search", _search, "show the titles that chat would retrieve")
+    search.add_argument("text", nargs="*", metavar="TEXT", help="a shopper's message")
+    search.add_argument("--queries", type=Path, metavar="FILE", help="JSON Lines, each with a `query`")
+    search.add_argument("--prefer", action="append", default=[], metavar="GENRE", help="a stored preference")
+
+    scoring = add("eval", _eval, "score retrieval on queries whose right answers you know")
+    scoring.add_argument(
+        "file", type=Path, metavar="FILE", help="JSON Lines: `query`, and `relevant` or `with`"
+    )
+    scoring.add_argument("--min", type=float, default=0.0, metavar="SHARE", help="fail if a kind scores less")
+
+    add("restore", _restore, "go back to the catalog before the last import")
+    add("status", _status, "count the titles of the catalog and of the previous one")
+
+
+def run(args: argparse.Namespace, context: Context) -> Result:
+    action: Action = args.action
+    return action(args, context)
+
+
+def _check(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.catalog.reader import read_catalog
+
+    with read_catalog(args.file, _options(args)) as (report, _):
+        return _report(report, "Found")
+
+
+def _import(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.catalog.client import import_catalog
+    from mangaassist.catalog.reader import MAX_FILE_BYTES, check_readable
+
+    options = _options(args)
+    check_readable(args.file, MAX_FILE_BYTES)
+    return _report(import_catalog(context.deployment, args.file, options, context.progress), "Imported")
+
+
+def _search(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.catalog.client import search_catalog
+    from mangaassist.catalog.evaluation import check_query, read_queries
+
+    if bool(args.text) == bool(args.queries):
+        raise InputError("Give either a message, or --queries FILE.")
+    queries = (
+        read_queries(args.queries) if args.queries else [check_query({"query": " ".join(args.text)}, "TEXT")]
+    )
+    queries = [query | {"preferences": query["preferences"] or args.prefer} for query in queries]
+    found = search_catalog(context.deployment, queries, context.progress)
+    entries = [
+        {"query": query["query"], "results": results} for query, results in zip(queries, found, strict=True)
+    ]
+    lines = []
+    for entry in entries:
+        lines += [_plain(entry["query"])] if args.queries else []
+        lines += [f"  {r['title']} [{r['id']}] {', '.join(r['genres'])}" for r in entry["results"]] or [
+            "  No titles."
+        ]
+    return Result(entries, "\n".join(lines))
+
+
+def _eval(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.catalog.client import search_catalog
+    from mangaassist.catalog.evaluation import passes, read_queries, score
+
+    if not 0 <= args.min <= 1:
+        raise InputError(f"--min {args.min}: give a share from 0 to 1.")
+    queries = read_queries(args.file, labelled=True)
+    found = search_catalog(context.deployment, queries, context.progress)
+    scores = score(queries, found)
+    ok = all(kind.share >= args.min for kind in scores.values())
+    data = {
+        "ok": ok,
+        "kinds": {name: asdict(kind) | {"score": round(kind.share, 4)} for name, kind in scores.items()},
+        "misses": [
+            {"query": q["query"], "results": r}
+            for q, r in zip(queries, found, strict=True)
+            if not passes(q, r)
+        ],
+    }
+    lines = [f"{'kind':<16}{'queries':>8}{'passed':>8}{'score':>8}"]
+    lines += [
+        f"{name:<16}{kind.queries:>8}{kind.passed:>8}{kind.share:>8.2f}" for name, kind in scores.items()
+    ]
+    return Result(data, "\n".join([*lines, "--json lists each miss with its results."]), ok)
+
+
+def _restore(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.catalog.client import restore_catalog
+
+    counts = restore_catalog(context.deployment)
+    return Result(counts, f"Restored the catalog of {counts['titles']:,} titles. Restore again to undo this.")
+
+
+def _status(args: argparse.Namespace, context: Context) -> Result:
+    from mangaassist.catalog.client import catalog_status
+
+    counts = catalog_status(context.deployment)
+    previous = f" The previous one has {counts['previous']:,}." if counts["previous"] else ""
+    return Result(counts, f"The catalog has {counts['titles']:,} titles.{previous}")
+
+
+def _options(args: argparse.Namespace) -> ReadOptions:
+    from mangaassist.catalog.columns import parse_mapping
+    from mangaassist.catalog.table import ReadOptions
+
+    return ReadOptions(parse_mapping(args.map), args.encoding, args.sheet)
+
+
+def _report(report: ImportReport, verb: str) -> Result:
+    lines = [f"{verb} {report.titles:,} titles and skipped {len(report.skipped):,} rows ({report.format})."]
+    lines += [f"  {field:<20}{', '.join(headings)}" for field, headings in report.columns.items()]
+    lines += report.notes
+    lines += [f"Skipped row {skip.row}: {skip.reason}" for skip in report.skipped]
+    return Result(asdict(report), "\n".join(map(_plain, lines)))
+
+
+def _plain(text: str) -> str:
+    """A file's text must not be able to steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
