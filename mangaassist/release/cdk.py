@@ -26,7 +26,7 @@ class Cdk:
         """Everything after this reads `assembly`, so what was checked is what is deployed."""
         app = shlex.join([sys.executable, "app.py"])
         context = ["--context", f"env={self.config.name}", "--context", f"artifacts={lock}"]
-        self._run("synth", "--quiet", "--app", app, "--output", str(assembly), *context)
+        self._run("synth", "--quiet", "--app", app, "--output", str(assembly), *context, quietly=True)
 
     def deploy(self, assembly: Path, stack: str | None = None) -> None:
         selection = [stack, "--exclusively"] if stack else ["--all", "--concurrency", "3"]
@@ -51,24 +51,29 @@ class Cdk:
             raise MangaAssistError(f"The stateful guard could not run:\n{guard.stderr.strip()}")
         return guard.stdout.strip() if guard.returncode else None
 
-    def _run(self, *arguments: str) -> None:
+    def _run(self, *arguments: str, quietly: bool = False) -> None:
         environment = os.environ | {"AWS_REGION": self.config.region, "CDK_DISABLE_CLI_TELEMETRY": "true"}
-        status = subprocess.run(
-            [self._program(), *arguments, "--no-notices"],
+        ended = subprocess.run(
+            [cdk_program(self.root), *arguments, "--no-notices"],
             cwd=self.root,
             env=environment,
             stdin=subprocess.DEVNULL,
-            stdout=sys.__stderr__,  # Standard output is kept for the command's own result.
-        ).returncode
-        if status:
-            raise MangaAssistError(f"`cdk {arguments[0]}` failed with status {status}; its output is above.")
+            # Standard output is kept for the command's own result.
+            stdout=subprocess.PIPE if quietly else sys.__stderr__,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        if ended.returncode:
+            output = f":\n{ended.stdout.strip()}" if quietly else "; its output is above."
+            raise MangaAssistError(f"`cdk {arguments[0]}` failed with status {ended.returncode}{output}")
 
-    def _program(self) -> str:
-        """The version that package-lock.json pins, installed on first use."""
-        program = self.root / "node_modules" / ".bin" / "cdk"
-        if not program.exists():
-            npm = shutil.which("npm")
-            install = [npm or "npm", "ci", "--no-audit", "--no-fund", "--include=dev"]
-            if not npm or subprocess.run(install, cwd=self.root, stdout=sys.__stderr__).returncode:
-                raise MangaAssistError(f"The CDK could not be installed. Run `npm ci` in {self.root}.")
-        return str(program)
+
+def cdk_program(root: Path) -> str:
+    """The version that package-lock.json pins, installed on first use."""
+    program = root / "node_modules" / ".bin" / "cdk"
+    if not program.exists():
+        npm = shutil.which("npm")
+        install = [npm or "npm", "ci", "--no-audit", "--no-fund", "--include=dev"]
+        if not npm or subprocess.run(install, cwd=root, stdout=sys.__stderr__).returncode:
+            raise MangaAssistError(f"The CDK could not be installed. Run `npm ci` in {root}.")
+    return str(program)

@@ -43,7 +43,7 @@ def examine(config: Config, artifacts: Artifacts, may_quantize: bool = True) -> 
     findings.append(Finding("credentials", "ok", f"account {account} in {config.region}"))
     deployment = _Shared(config, discover(config, session).outputs, session)
     weights = _attempt("weights", lambda: stored.weights(deployment, artifacts))
-    job_is_due = may_quantize and (weights[0].status != "ok" or _source_changed(config, artifacts))
+    job_is_due = may_quantize and weights[0].status == "pending"
     return findings + _side_by_side(
         {
             "bootstrap": lambda: setup.bootstrap(deployment, account),
@@ -56,7 +56,9 @@ def examine(config: Config, artifacts: Artifacts, may_quantize: bool = True) -> 
             "certificate": lambda: setup.certificates(deployment),
             "weights": lambda: weights,
             "images": lambda: stored.images(deployment, artifacts),
-            "adapters": lambda: stored.adapters(deployment, None if job_is_due else artifacts.model),
+            "adapters": lambda: stored.adapters(
+                deployment, artifacts.model if weights[0].status == "ok" else None
+            ),
         }
     )
 
@@ -73,10 +75,6 @@ def examine_artifacts(deployment: Deployment, artifacts: Artifacts) -> list[Find
 
 def none_pending(findings: list[Finding]) -> list[Finding]:
     return [replace(f, status="fail") if f.status == "pending" else f for f in findings]
-
-
-def _source_changed(config: Config, artifacts: Artifacts) -> bool:
-    return artifacts.model is None or artifacts.model.source != config.model.source
 
 
 def _side_by_side(checks: Mapping[str, Check]) -> list[Finding]:

@@ -12,6 +12,10 @@ def mismatches(config: Config, artifacts: Artifacts) -> dict[str, str]:
             f"the weights' quantization is {model.quantization}, "
             f"but model.quantization is {config.model.quantization}"
         )
+    if model and model.source != config.model.source:
+        problems["model"] = f"the weights are of {model.source}, but model.source is {config.model.source}"
+    if image and image.model_digest and config.model.delivery == "s3":
+        problems["vllm"] = "model.delivery is s3, but the model image has weights baked in"
     if image and model and config.model.delivery == "image" and image.model_digest != model.digest:
         problems["vllm"] = "model.delivery is image, but the model image does not hold the locked weights"
     if image and image.cuda and (problem := config.images.pair_problem(image.cuda)):

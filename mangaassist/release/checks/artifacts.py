@@ -10,6 +10,7 @@ from mangaassist.errors import MangaAssistError
 from mangaassist.release.checks.finding import Finding
 from mangaassist.release.context import IMAGES
 from mangaassist.release.locked import mismatches
+from mangaassist.release.quantization import current
 from mangaassist.release.repository import Repository
 from mangaassist.release.weights import Weights
 
@@ -19,6 +20,8 @@ _NO_STACK = "locked, but the artifact stack is not deployed"
 def weights(deployment: Deployment, artifacts: Artifacts) -> Iterator[Finding]:
     model = artifacts.model
     problem = mismatches(deployment.config, artifacts).get("model") or _weights_problem(deployment, model)
+    if model and not problem and current(deployment.config, model, deployment) is None:
+        problem = "the locked weights were made with another model.revision or quantize.group_size"
     if model is None or problem:
         yield Finding("weights", "pending", problem or "", _fix(deployment, "quantize"))
     else:

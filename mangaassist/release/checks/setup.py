@@ -17,7 +17,7 @@ SEARCH_ROLE = "AWSServiceRoleForAmazonOpenSearchService"
 
 def bootstrap(deployment: Deployment, account: str) -> Iterator[Finding]:
     region = deployment.config.region
-    fix = f"npx aws-cdk bootstrap aws://{account}/{region}"
+    fix = f"npx aws-cdk bootstrap aws://{account}/{region} -c env={deployment.config.name}"
     try:
         version = int(deployment.client("ssm").get_parameter(Name=BOOTSTRAP_PARAMETER)["Parameter"]["Value"])
     except ClientError as error:
