@@ -17,6 +17,8 @@ class Gpu(Section):
     """Peak memory bandwidth."""
     tflops: float = Field(ge=0.1)
     """Peak dense BF16 TFLOP/s."""
+    watts: float | None = Field(None, ge=1)
+    """The power limit, which holds a small card well below its peak."""
     max_num_seqs: int = Field(256, ge=1, le=4096)
     """vLLM's default batch limit on this GPU."""
     max_num_batched_tokens: int = Field(2048, ge=1)
@@ -32,13 +34,13 @@ class InstanceType(Section):
 
 _LARGE = {"max_num_seqs": 1024, "max_num_batched_tokens": 8192}
 GPUS = {
-    "A10G": Gpu(memory_gib=22.06, bandwidth_gb_s=600, tflops=70),
-    "L4": Gpu(memory_gib=22.05, bandwidth_gb_s=300, tflops=121),
-    "L40S": Gpu(memory_gib=44.39, bandwidth_gb_s=864, tflops=362),
-    "A100-40GB": Gpu(memory_gib=39.49, bandwidth_gb_s=1555, tflops=312),
-    "A100-80GB": Gpu(memory_gib=79.25, bandwidth_gb_s=2039, tflops=312),
-    "H100": Gpu(memory_gib=79.19, bandwidth_gb_s=3350, tflops=989, **_LARGE),
-    "H200": Gpu(memory_gib=139.8, bandwidth_gb_s=4800, tflops=989, **_LARGE),
+    "A10G": Gpu(memory_gib=22.06, bandwidth_gb_s=600, tflops=70, watts=300),
+    "L4": Gpu(memory_gib=22.05, bandwidth_gb_s=300, tflops=121, watts=72),
+    "L40S": Gpu(memory_gib=44.39, bandwidth_gb_s=864, tflops=362, watts=350),
+    "A100-40GB": Gpu(memory_gib=39.49, bandwidth_gb_s=1555, tflops=312, watts=400),
+    "A100-80GB": Gpu(memory_gib=79.25, bandwidth_gb_s=2039, tflops=312, watts=400),
+    "H100": Gpu(memory_gib=79.19, bandwidth_gb_s=3350, tflops=989, watts=700, **_LARGE),
+    "H200": Gpu(memory_gib=139.8, bandwidth_gb_s=4800, tflops=989, watts=700, **_LARGE),
 }
 
 INSTANCE_TYPES = {

@@ -63,6 +63,8 @@ class WorkloadConfig(Section):
     """The target for the time between two tokens, from which the admission limit follows."""
     ttft_ms: float = Field(1500, gt=0)
     """The target for the time to the first token."""
+    peak_chats_per_second: float = Field(5, gt=0)
+    """The peak for which `plan` ranks instance types."""
     chats_per_month: int = Field(1_000_000, ge=1)
     """Messages answered in a month, for the cost estimate."""
 

@@ -69,6 +69,14 @@ class BlockPool:
                 del self._users[name]
                 self._idle[name] = None
 
+    def leave_cached(self, hashes: Sequence[int]) -> None:
+        """As if a sequence of these blocks had run and finished."""
+        found = self.match(hashes)
+        self.share(hashes[:found])
+        self.allocate(len(hashes) - found)
+        self.name(hashes[found:])
+        self.release(hashes, 0)
+
 
 def cached_tokens(
     prompts: Iterable[tuple[Hashable, Sequence[int]]],
@@ -88,15 +96,10 @@ def cached_tokens(
         tokens = [*prompt, *next(generated, ())[:-1]]
         starts = range(0, len(tokens) - block_size + 1, block_size)
         hashes = block_hashes(adapter, (tuple(tokens[start : start + block_size]) for start in starts))
-        found = pool.match(hashes[: reusable_blocks(len(prompt), block_size)])
-        blocks = -(-len(tokens) // block_size)
-        if blocks > pool.blocks:
+        if len(hashes) > pool.blocks:
             raise ValueError(f"A sequence of {len(tokens)} tokens does not fit a pool of {pool_tokens}.")
-        pool.share(hashes[:found])
-        pool.allocate(blocks - found)
-        pool.name(hashes[found:])
-        pool.release(hashes, blocks - len(hashes))
-        hits.append(found * block_size)
+        hits.append(pool.match(hashes[: reusable_blocks(len(prompt), block_size)]) * block_size)
+        pool.leave_cached(hashes)
     return hits
 
 

@@ -5,13 +5,28 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Calibration:
-    logit_copies: float = 2.7
+    logit_copies: float = 2.57
     """FP32 copies of a full batch's logits that are alive when vLLM measures its peak memory."""
-    runtime_gib: float = 0.9
+    runtime_gib: float = 0.98
     """CUDA graphs, and what CUDA's libraries allocate."""
     bandwidth_efficiency: float = 0.82
     """The share of peak memory bandwidth that kernels reach."""
-    compute_efficiency: float = 0.5
+    compute_efficiency: float = 0.49
     """The share of peak FLOP/s that kernels reach."""
-    layer_ms: float = 0.1
+    tflops_per_watt: float = 0.49
+    """What a GPU sustains at its power limit, if that is less."""
+    layer_ms: float = 0.086
     """What a layer's small kernels and the gaps between them add to every step."""
+
+
+@dataclass(frozen=True)
+class MeasuredError:
+    """On a GPU left out of the fit: the mean for KV tokens, else the worse median, steady or burst."""
+
+    kv_tokens: float = 0.035
+    ttft_ms: float = 0.26
+    tpot_ms: float = 0.14
+    output_tokens_per_s: float = 0.17
+
+
+MEASURED_ERROR = MeasuredError()

@@ -46,6 +46,8 @@ class Engine:
     max_num_seqs: int | None = None
     max_num_batched_tokens: int | None = None
     block_size: int = 16
+    pool_tokens: int | None = None
+    """The pool that a real engine logged, to use in place of the predicted one."""
     calibration: Calibration = field(default_factory=Calibration)
 
     @cached_property
@@ -93,7 +95,7 @@ class Engine:
 
     @cached_property
     def kv_blocks(self) -> int:
-        return self.memory.tokens(self.kv_bytes_per_token) // self.block_size
+        return (self.pool_tokens or self.memory.tokens(self.kv_bytes_per_token)) // self.block_size
 
     @property
     def kv_tokens(self) -> int:
@@ -107,8 +109,8 @@ class Engine:
     def fits(self) -> bool:
         return self.kv_tokens >= self.max_model_len
 
-    def check(self) -> None:
-        """Refuse what vLLM would refuse at start, naming the settings that would cure it."""
+    def check_settings(self) -> None:
+        """Refuse what no amount of memory would cure."""
         if self.max_model_len > self.shape.positions:
             raise ConfigError(
                 f"max_model_len: {self.max_model_len:,} is above the model's {self.shape.positions:,} "
@@ -121,6 +123,10 @@ class Engine:
             )
         if self.quantization == "awq" and self.value_bytes != 2:
             raise ConfigError("dtype: 4-bit kernels on a GPU need float16 or bfloat16. Choose one of those.")
+
+    def check(self) -> None:
+        """Refuse what vLLM would refuse at start, naming the settings that would cure it."""
+        self.check_settings()
         if not self.fits:
             memory = self.memory
             raise ConfigError(

@@ -9,6 +9,7 @@ from mangaassist.errors import ConfigError, InputError
 from mangaassist.planner.engine import Engine
 from mangaassist.planner.shape import Shape, read_shape
 from mangaassist.planner.steady import Workload
+from mangaassist.planner.step import Execution
 
 MESSAGE_TOKENS = 40
 SLIDING_HISTORY_TOKENS = 200
@@ -78,18 +79,26 @@ def configured_workload(config: Config, engine: Engine) -> Workload:
     )
 
 
-def find_gpu(config: Config, name: str) -> tuple[str, Gpu]:
-    """By its own name however it is spelled, or by that of an instance type that has it."""
-    gpus = config.endpoint.known_gpus
+def configured_execution(config: Config) -> Execution:
+    return Execution(decoding="nucleus" if config.sampling.temperature else "greedy")
+
+
+def find_gpu(config: Config, name: str) -> tuple[str, Gpu, str | None]:
+    """A GPU by its name, however spelled, or by an instance type's; and the instance type to price it by."""
+    gpus, types = config.endpoint.known_gpus, config.endpoint.known_instance_types
+    for instance_type, instance in types.items():
+        if name.strip().lower() in (instance_type, instance_type.removeprefix("ml.")):
+            return instance.gpu, gpus[instance.gpu], instance_type
     spellings = {_plain(f"{known}{round(gpu.memory_gib / 8) * 8}gb"): known for known, gpu in gpus.items()}
     spellings |= _ALIASES | {_plain(known): known for known in gpus}
-    for instance_type, instance in config.endpoint.known_instance_types.items():
-        spellings[_plain(instance_type)] = spellings[_plain(instance_type.removeprefix("ml."))] = instance.gpu
-    if found := spellings.get(_plain(name)):
-        return found, gpus[found]
-    raise InputError(
-        f"Unknown GPU {name!r:.60}. Choose one of {', '.join(gpus)}, or describe it under endpoint.gpus."
-    )
+    if not (found := spellings.get(_plain(name))):
+        raise InputError(
+            f"Unknown GPU {name!r:.60}. Choose one of {', '.join(gpus)}, or describe it under endpoint.gpus."
+        )
+    offers = [instance_type for instance_type, instance in types.items() if instance.gpu == found]
+    if config.endpoint.instance_type in offers:
+        return found, gpus[found], config.endpoint.instance_type
+    return found, gpus[found], min(offers, key=lambda offer: types[offer].hourly, default=None)
 
 
 def _plain(name: str) -> str:

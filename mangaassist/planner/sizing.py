@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 
 from mangaassist.config.environment import Config
+from mangaassist.config.serving import WorkloadConfig
 from mangaassist.errors import ConfigError
 from mangaassist.planner.engine import Engine
-from mangaassist.planner.scenario import configured_engine, configured_workload
+from mangaassist.planner.scenario import configured_engine, configured_execution, configured_workload
 from mangaassist.planner.steady import Workload, most_chats, predict
 from mangaassist.planner.step import Execution
 
@@ -17,16 +18,20 @@ ROUTING_SHARE = 0.9
 SCALING_SHARE = 0.6
 """The rest absorbs growth during the minutes that a new instance takes to start."""
 TOLERATED_SLOWDOWN = 1.5
-"""On a GPU that barely meets a target for one chat, admit as many as make it this much slower."""
+"""On a GPU that misses a target even for one chat, admit as many as make it this much slower."""
 HIGHEST_ROUTING_THRESHOLD = 1024
 
 
 @dataclass(frozen=True)
-class Sizing:
+class Limits:
     max_num_seqs: int
     slots_per_instance: int
     routing_threshold: int
     scaling_target: float
+
+
+@dataclass(frozen=True)
+class Sizing(Limits):
     engine_flags: tuple[str, ...]
     """vLLM's arguments, one word each, without the model, its served name and the address."""
 
@@ -36,22 +41,48 @@ def size(config: Config) -> Sizing:
     if config.engine.device == "cpu":
         batch = config.engine.max_num_seqs or CPU_BATCH
         budget = config.engine.max_num_batched_tokens or max(CPU_TOKEN_BUDGET, batch)
-        slots = max(batch, CPU_BATCH)
+        limits = _limits(config, batch, max(batch, CPU_BATCH))
     else:
         engine = configured_engine(config)
+        _check_workload(config)
         try:
             engine.check()
         except ConfigError as error:
             raise ConfigError(f"config/{config.name}.yaml: engine: {error}") from None
-        workload = configured_workload(config, engine)
-        batch, budget = batch_size(engine, workload), engine.token_budget
-        targets = config.endpoint.workload
-        slots = admitted(engine, workload, Execution(), tpot_ms=targets.tpot_ms, ttft_ms=targets.ttft_ms)
+        workload, budget = configured_workload(config, engine), engine.token_budget
+        limits = gpu_limits(config, engine, workload, configured_execution(config), config.endpoint.workload)
+    return Sizing(**vars(limits), engine_flags=_flags(config, limits.max_num_seqs, budget))
 
+
+def gpu_limits(
+    config: Config, engine: Engine, workload: Workload, execution: Execution, targets: WorkloadConfig
+) -> Limits:
+    """Memory sets the batch, and the latency targets set admission."""
+    batch = engine.max_num_seqs or max(1, min(engine.batch_limit, engine.sessions(workload.tokens)))
+    alone = predict(engine, workload, 1, execution)
+    tpot_ms, ttft_ms = targets.tpot_ms, targets.ttft_ms
+    if alone.tpot_ms > tpot_ms:
+        tpot_ms = alone.tpot_ms * TOLERATED_SLOWDOWN
+    if alone.ttft_ms > ttft_ms:
+        ttft_ms = alone.ttft_ms * TOLERATED_SLOWDOWN
+    slots = most_chats(engine, workload, execution, tpot_ms=tpot_ms, ttft_ms=ttft_ms)
+    return _limits(config, batch, max(1, slots))
+
+
+def _check_workload(config: Config) -> None:
+    room = config.engine.max_model_len - config.sampling.max_tokens
+    if (tokens := config.endpoint.workload.prompt_tokens) and tokens > room:
+        raise ConfigError(
+            f"config/{config.name}.yaml: endpoint.workload.prompt_tokens: {tokens} is more than the {room} "
+            "that the window leaves beside a reply. Lower it, or raise engine.max_model_len."
+        )
+
+
+def _limits(config: Config, batch: int, slots: int) -> Limits:
     endpoint = config.endpoint
     slots = endpoint.slots_per_instance or slots
     threshold = endpoint.routing_threshold or min(HIGHEST_ROUTING_THRESHOLD, math.ceil(slots * ROUTING_SHARE))
-    target = endpoint.scaling_target or scaling_target(slots)
+    target = endpoint.scaling_target or math.floor(slots * SCALING_SHARE) or SCALING_SHARE
     if target >= slots:
         raise ConfigError(
             f"config/{config.name}.yaml: endpoint.scaling_target: {target:g} is not below the {slots} chats "
@@ -62,24 +93,7 @@ def size(config: Config) -> Sizing:
             f"config/{config.name}.yaml: endpoint.routing_threshold: {threshold} is above the {slots} chats "
             "admitted per instance, so one instance could be overloaded. Lower it, or remove the key."
         )
-    return Sizing(batch, slots, threshold, target, _flags(config, batch, budget))
-
-
-def batch_size(engine: Engine, workload: Workload) -> int:
-    return engine.max_num_seqs or max(1, min(engine.batch_limit, engine.sessions(workload.tokens)))
-
-
-def admitted(
-    engine: Engine, workload: Workload, execution: Execution, *, tpot_ms: float, ttft_ms: float
-) -> int:
-    alone = predict(engine, workload, 1, execution)
-    tpot_ms = max(tpot_ms, alone.tpot_ms * TOLERATED_SLOWDOWN)
-    ttft_ms = max(ttft_ms, alone.ttft_ms * TOLERATED_SLOWDOWN)
-    return max(1, most_chats(engine, workload, execution, tpot_ms=tpot_ms, ttft_ms=ttft_ms))
-
-
-def scaling_target(slots: int) -> float:
-    return math.floor(slots * SCALING_SHARE) or SCALING_SHARE
+    return Limits(batch, slots, threshold, target)
 
 
 def _flags(config: Config, batch: int, budget: int) -> tuple[str, ...]:

@@ -113,3 +113,13 @@ def most_chats(
 
     limit = min(engine.batch_limit, engine.sessions(workload.tokens))
     return bisect_left(range(1, limit + 1), True, key=too_slow)
+
+
+def concurrency_for(engine: Engine, workload: Workload, execution: Execution, chats_per_s: float) -> int:
+    """The fewest chats in flight that keep up with that rate, or a full batch if none does."""
+
+    def keeps_up(concurrency: int) -> bool:
+        return predict(engine, workload, concurrency, execution).chats_per_s >= chats_per_s
+
+    limit = min(engine.batch_limit, engine.sessions(workload.tokens))
+    return 1 + bisect_left(range(1, limit), True, key=keeps_up)

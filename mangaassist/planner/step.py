@@ -59,7 +59,8 @@ class Roofline:
         shape, fitted = engine.shape, engine.calibration
         self._engine, self._execution = engine, execution
         self._bytes_per_ms = engine.gpu.bandwidth_gb_s * 1e6 * fitted.bandwidth_efficiency
-        self._flops_per_ms = engine.gpu.tflops * 1e9 * fitted.compute_efficiency
+        sustained = (engine.gpu.watts or math.inf) * fitted.tflops_per_watt
+        self._flops_per_ms = min(engine.gpu.tflops * fitted.compute_efficiency, sustained) * 1e9
         # A step looks up a few rows of the input embeddings, and reads every other weight.
         self._weights_ms = self.read_ms(engine.projection_bytes + shape.head_parameters * engine.value_bytes)
         self._token_ms = self.compute_ms(shape.projection_parameters, 1)

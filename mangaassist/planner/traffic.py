@@ -1,0 +1,111 @@
+"""Simulated shoppers: when they write, and what their prompts have in common."""
+
+import itertools
+from collections import deque
+from dataclasses import dataclass
+from random import Random
+
+from mangaassist.planner.blocks import block_hashes
+from mangaassist.planner.engine import Engine
+from mangaassist.planner.scheduler import Chat
+from mangaassist.planner.steady import Workload
+
+
+@dataclass(frozen=True)
+class Spike:
+    factor: float
+    start_s: float
+    seconds: float
+
+    def factor_at(self, second: float) -> float:
+        return self.factor if self.start_s <= second < self.start_s + self.seconds else 1
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """Either `concurrency` chats are kept in flight, or `rate` a second arrive at random."""
+
+    workload: Workload
+    requests: int
+    concurrency: int = 0
+    rate: float = 0
+    burst: bool = False
+    """The `concurrency` chats arrive together, and none follows."""
+    spike: Spike | None = None
+    variation: float = 0.3
+    """The standard deviation of lengths, as a share of their mean."""
+    think_s: float = 20
+    """The pause between a reply and the shopper's next message."""
+    system_tokens: int = 200
+    seed: int = 0
+
+
+@dataclass(eq=False)
+class Conversation:
+    number: int
+    adapter: int | None
+    tokens: int
+    turns_left: int
+    ready: float = 0
+    instance: int | None = None
+
+
+class Shoppers:
+    """Conversations that grow turn by turn, so that prompts have the workload's length and cached share."""
+
+    def __init__(self, traffic: Traffic, engine: Engine, random: Random) -> None:
+        self._traffic, self._engine, self._random = traffic, engine, random
+        workload = traffic.workload
+        reused = workload.prompt_tokens - workload.fresh_tokens
+        growth = workload.fresh_tokens + workload.output_tokens
+        self._turns = 1 + int(2 * max(0, reused - traffic.system_tokens) / growth)
+        self._common = round(reused - (self._turns - 1) * growth / 2)
+        self._growth = growth
+        self._numbers = itertools.count()
+        self._thinking: deque[Conversation] = deque()
+
+    def under_way(self, ready: float) -> tuple[Conversation, list[int]]:
+        """A conversation that began before the simulation did, and the blocks that it left in a cache."""
+        conversation = self._open()
+        turns = self._random.randrange(self._turns)
+        tokens = conversation.tokens + round(turns * self._growth)
+        if self._has_room(tokens):
+            conversation.tokens, conversation.turns_left = tokens, self._turns - turns
+        conversation.ready = ready
+        self._thinking.append(conversation)
+        return conversation, self._hashes(conversation, conversation.tokens)
+
+    def ask(self, now: float) -> tuple[Conversation, Chat]:
+        returning = self._thinking and self._thinking[0].ready <= now
+        conversation = self._thinking.popleft() if returning else self._open()
+        workload, window = self._traffic.workload, self._engine.max_model_len
+        output = min(self._length(workload.output_tokens), window - conversation.tokens - 1)
+        prompt = min(conversation.tokens + self._length(workload.fresh_tokens), window - output)
+        hashes = self._hashes(conversation, prompt + output)
+        return conversation, Chat(conversation.adapter, hashes, prompt, output, arrived=now)
+
+    def answered(self, conversation: Conversation, chat: Chat) -> None:
+        conversation.tokens = chat.prompt + chat.output
+        conversation.turns_left -= 1
+        conversation.ready = chat.finished + self._traffic.think_s * 1000
+        if conversation.turns_left and self._has_room(conversation.tokens):
+            self._thinking.append(conversation)
+
+    def _has_room(self, tokens: int) -> bool:
+        return tokens + self._growth <= self._engine.max_model_len
+
+    def _open(self) -> Conversation:
+        mix = self._traffic.workload.adapter_mix
+        [adapter] = self._random.choices([*range(len(mix)), None], [*mix, max(0, 1 - sum(mix))])
+        return Conversation(next(self._numbers), adapter, self._common, self._turns)
+
+    def _length(self, mean: float) -> int:
+        if (variance := self._traffic.variation**2) > 1e-6:
+            mean = self._random.gammavariate(1 / variance, mean * variance)
+        return max(1, round(mean))
+
+    def _hashes(self, conversation: Conversation, tokens: int) -> list[int]:
+        size = self._engine.block_size
+        common = self._common // size
+        contents = ("common" if block < common else conversation.number for block in range(tokens // size))
+        return block_hashes(conversation.adapter, contents)

@@ -1,0 +1,1 @@
+"""Reports for people: one description, shown in a terminal or as a self-contained page."""

@@ -1,0 +1,84 @@
+import json
+
+import pytest
+from pytest import approx
+
+from mangaassist.config.models import BUNDLED, model_dimensions
+from mangaassist.errors import ConfigError, InputError
+from mangaassist.planner.engine import GIB, Engine
+from mangaassist.planner.shape import read_shape
+from tests.support.planner_cases import engine
+
+LLAMA = model_dimensions("Llama-3.1-8B")
+PUBLISHED_BILLIONS = (7.62, 7.62, 8.19, 14.77, 8.03, 8.03, 6.74, 7.25, 7.24, 0.1345, 0.362)
+
+
+@pytest.mark.parametrize(("model", "billions"), list(zip(BUNDLED, PUBLISHED_BILLIONS, strict=True)))
+def test_bundled_dimensions_give_the_published_parameter_counts(model, billions):
+    assert read_shape(model_dimensions(model)).parameters == approx(billions * 1e9, rel=0.002)
+
+
+@pytest.mark.parametrize("model", ["Llama-3.1-8B", "Qwen2.5-7B"])
+def test_awq_keeps_the_embeddings_at_16_bits(model):
+    assert 5.15 < engine(model, quantization="awq").weights_bytes / GIB < 5.7
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_folder_or_its_file_reads_however_it_was_saved(tmp_path, encoding):
+    (tmp_path / "config.json").write_text(json.dumps(LLAMA), encoding=encoding)
+    assert model_dimensions(tmp_path) == model_dimensions(tmp_path / "config.json") == LLAMA
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(None, "does not exist"), ("", "not valid JSON"), ("[1]", "one JSON object"), (" " * 2**21, "limit")],
+    ids=["missing", "empty", "list", "huge"],
+)
+def test_an_unreadable_config_is_explained(tmp_path, content, cause):
+    if content is not None:
+        (tmp_path / "config.json").write_text(content)
+    with pytest.raises(InputError, match=cause):
+        model_dimensions(tmp_path)
+
+
+def test_a_missing_folder_is_not_taken_for_the_bundled_model_of_its_name(tmp_path):
+    with pytest.raises(InputError, match="neither a folder"):
+        model_dimensions(tmp_path / "Qwen2.5-7B-Instruct")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"model_type": "mamba"}, "mamba"),
+        ({"model_type": "gemma2", "architectures": ["Gemma2ForCausalLM"]}, "gemma2"),
+        ({"num_local_experts": 8}, "mixture of experts"),
+        ({"kv_lora_rank": 512}, "latent attention"),
+        ({"architectures": ["LlamaForSequenceClassification"]}, "SequenceClassification"),
+        ({"quantization_config": {"quant_method": "fp8"}}, "4-bit"),
+        ({"hidden_size": None}, "hidden_size"),
+        ({"num_hidden_layers": "32"}, "num_hidden_layers"),
+        ({"num_key_value_heads": 0}, "num_key_value_heads"),
+    ],
+)
+def test_what_cannot_be_modelled_is_refused(change, cause):
+    with pytest.raises(InputError, match=cause):
+        read_shape(LLAMA | change)
+
+
+@pytest.mark.parametrize(
+    "quantization",
+    [
+        {"quant_method": "gptq", "bits": 4},
+        {"quant_method": "compressed-tensors", "config_groups": {"g": {"weights": {"num_bits": 4}}}},
+    ],
+)
+def test_a_4_bit_folder_is_recognised(quantization):
+    assert read_shape(LLAMA | {"quantization_config": quantization}).quantized
+
+
+def test_a_sliding_window_is_refused_only_when_it_would_slide():
+    shape, gpu = read_shape(model_dimensions("Mistral-7B-v0.3") | {"sliding_window": 4096}), engine().gpu
+    Engine(shape, "H100", gpu, max_model_len=4096).check()
+    with pytest.raises(ConfigError, match="sliding-window"):
+        Engine(shape, "H100", gpu, max_model_len=8192).check()
+    assert read_shape(model_dimensions("Qwen2-7B") | {"sliding_window": 8}).sliding_window is None
