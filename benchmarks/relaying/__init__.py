@@ -1,0 +1,1 @@
+"""What the orchestrator's benchmarks share: both ends of the wire, and the relays between them."""
