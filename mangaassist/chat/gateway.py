@@ -41,7 +41,7 @@ class Connection:
         self.shopper = shopper
         self.gone = False
         self._gateway = gateway
-        self._url = f"{gateway.callback_url.rstrip('/')}/%40connections/{quote(connection_id, safe='')}"
+        self._url = f"{gateway.callback_url.rstrip('/')}/@connections/{quote(connection_id, safe='')}"
 
     async def send(self, frame: Frame) -> None:
         """A frame that cannot be delivered ends the connection, so the shopper resumes and sees no gap."""

@@ -19,7 +19,7 @@ from mangaassist.local.web import serving
 @pytest.mark.parametrize(
     ("service", "method", "url"),
     [
-        ("execute-api", "POST", "https://a.execute-api.us-east-1.amazonaws.com/chat/%40connections/Ab_c%3D"),
+        ("execute-api", "POST", "https://a.execute-api.us-east-1.amazonaws.com/chat/@connections/Ab_c%3D"),
         ("dynamodb", "POST", "https://dynamodb.us-east-1.amazonaws.com/"),
         ("es", "GET", "https://vpc-a.es.amazonaws.com:443/titles/_search?size=3&filter_path=a%2Cb.c&empty="),
         ("sagemaker", "POST", "http://127.0.0.1:8080/endpoints/x/invocations-response-stream"),
