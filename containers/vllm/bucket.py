@@ -9,6 +9,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from containers.vllm.env import LauncherEnv
 from mangaassist.adapters.fetch import fetch
+from mangaassist.adapters.rescale import rescale
 from mangaassist.adapters.table import AdapterTable
 from mangaassist.adapters.target import Target
 from mangaassist.adapters.version import AdapterError
@@ -26,12 +27,13 @@ class Bucket:
         self._table = AdapterTable(boto3.client("dynamodb", config=_CLIENT), env.adapter_table)
 
     def fetch(self, version: str, folder: Path) -> None:
-        """Download a version, and check its hash and tensors against the model that really runs here."""
+        """Download a version, check its hash and tensors, and fit it to the weights that run here."""
         target = Target.from_folder(self._model_dir, max_rank=self._env.max_lora_rank, dtype=self._env.dtype)
         try:
             fetch(self._s3, self._env.adapter_bucket, version, folder, target)
         except (BotoCoreError, ClientError) as error:
             raise AdapterError(f"it could not be downloaded: {error}") from error
+        rescale(folder, self._model_dir)
 
     def live_versions(self) -> list[str]:
         """Those that shoppers are sent to. One still at its gate is left out: it could upset the fleet."""

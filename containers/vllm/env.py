@@ -13,8 +13,6 @@ class LauncherEnv(RuntimeEnv):
     environment: str
     adapter_bucket: str
     adapter_table: str
-    base_model: str | None = None
-    """The model that adapters are trained on: the source of the served weights."""
     engine_flags: tuple[str, ...]
     """vLLM's flags for capacity and adapters. The launcher adds the model, its name and the address."""
     dtype: Literal["float16", "bfloat16", "float32"]

@@ -12,6 +12,8 @@ from mangaassist.config.runtime import PREFIX
 LAUNCHER = (sys.executable, "-m", "containers.vllm", "serve")
 """Run it in the project's root, with the stack's variables and those of `launcher_variables`."""
 SCRIPTS = Path(__file__).with_name("scripts")
+BLOCK_TOKENS = 32
+"""The prefix cache reuses whole blocks, and vLLM's 128 for the CPU would waste most of a short turn."""
 
 
 def launcher_variables(
@@ -42,6 +44,7 @@ def cpu_engine_command(python: Path) -> list[str]:
     return [
         *(str(python), "-m", "vllm.entrypoints.launchers.api_server.entry"),
         *("--worker-cls", "cpu_lora.Worker"),
+        *("--block-size", str(BLOCK_TOKENS)),
         *("--distributed-executor-backend", "uni"),
     ]
 

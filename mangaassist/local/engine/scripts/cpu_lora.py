@@ -8,6 +8,7 @@ matrices. A batch takes two products, and between them each token keeps only its
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import cpu_int4
 import torch
 from vllm.lora.model_manager import LoRAModelManager
 from vllm.lora.punica_wrapper.punica_cpu import PunicaWrapperCPU
@@ -111,6 +112,7 @@ class Worker(CPUWorker):  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         CpuPlatform.get_punica_wrapper = classmethod(lambda _: f"{__name__}.{JoinedLoRA.__name__}")
         LoRAModelManager.activate_adapter = _activate_and_rejoin
+        cpu_int4.install()
         super().__init__(*args, **kwargs)
 
 
