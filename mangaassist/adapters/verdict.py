@@ -11,8 +11,11 @@ from pydantic import BaseModel
 from mangaassist.adapters.outcomes import LOG_SCALE
 from mangaassist.config.adapters import RolloutConfig
 
-CERTAIN = 0.002
-"""The chance of luck below which a gap is real. It is low because a rollout looks many times."""
+_CERTAIN = 0.0001
+"""The chance of luck below which a gap is real. It is low because a rollout looks a hundred times."""
+_CERTAIN_IF_GLARING = 0.002
+_GLARING = 0.6
+"""A gap between two shares that is too costly to watch for longer."""
 _RATES = {
     "errors": "errors",
     "fallbacks": "fallbacks",
@@ -67,6 +70,12 @@ class _Gap:
     """How often two equal versions would differ this much."""
     holds: bool
     """Whether it keeps a step open while it is still uncertain."""
+    excess: float = 0
+    """Of the canary's share over the stable version's."""
+
+    @property
+    def certain(self) -> bool:
+        return self.luck < (_CERTAIN_IF_GLARING if self.excess >= _GLARING else _CERTAIN)
 
 
 def answered(counts: Counter[str]) -> int:
@@ -76,7 +85,7 @@ def answered(counts: Counter[str]) -> int:
 def judge(evidence: Evidence, config: RolloutConfig) -> Verdict:
     """A certain gap fails at once. A step passes only with enough chats and no gap left in doubt."""
     gaps = [*_rate_gaps(evidence, config), *_feedback_gap(evidence, config), *_latency_gaps(evidence, config)]
-    if certain := [gap for gap in gaps if gap.luck < CERTAIN]:
+    if certain := [gap for gap in gaps if gap.certain]:
         return Verdict("fail", certain[0].text)
     live = answered(evidence.step.canary)
     seen = f"{live} chats and {evidence.step_probes} probes answered"
@@ -108,10 +117,11 @@ def _rate_gaps(evidence: Evidence, config: RolloutConfig) -> Iterator[_Gap]:
             count = answered if key in ("empty", "runaway") else lambda counts: counts["chats"]
             bad, total = sides.canary[key], count(sides.canary)
             usual, usual_total = sides.stable[key], count(sides.stable)
-            if _share(bad, total) > _share(usual, usual_total) + getattr(config.margins, key):
+            excess = _share(bad, total) - _share(usual, usual_total)
+            if excess > getattr(config.margins, key):
                 luck = _fisher(bad, total, usual, usual_total)
                 text = f"{label} in {bad} of {total} {unit}, against {usual} of {usual_total} on stable"
-                yield _Gap(text, luck, holds=sides is both and (usual == 0 or luck < 0.2))
+                yield _Gap(text, luck, holds=sides is both and (usual == 0 or luck < 0.2), excess=excess)
 
 
 def _feedback_gap(evidence: Evidence, config: RolloutConfig) -> Iterator[_Gap]:
@@ -119,10 +129,12 @@ def _feedback_gap(evidence: Evidence, config: RolloutConfig) -> Iterator[_Gap]:
     known = evidence.stable_feedback["votes"] >= 5
     stable = evidence.stable_feedback if known else _EVEN_ODDS
     usual, usual_votes = stable["unhelpful"], stable["votes"]
-    if _share(bad, votes) > _share(usual, usual_votes) + config.margins.unhelpful:
+    excess = _share(bad, votes) - _share(usual, usual_votes)
+    if excess > config.margins.unhelpful:
         luck = _fisher(bad, votes, usual, usual_votes)
         against = f", against {usual} of {usual_votes} on stable" if known else ""
-        yield _Gap(f"unhelpful feedback in {bad} of {votes} votes{against}", luck, holds=luck < 0.02)
+        text = f"unhelpful feedback in {bad} of {votes} votes{against}"
+        yield _Gap(text, luck, holds=luck < 0.02, excess=excess)
 
 
 def _latency_gaps(evidence: Evidence, config: RolloutConfig) -> Iterator[_Gap]:

@@ -69,7 +69,7 @@ def test_an_outage_of_both_sides_is_not_a_pass():
         (chats(15) + chats(5, runaway=True), "runaway replies in 5 of 20"),
         (chats(20, first=900), "time to first token"),
         (chats(20, each=50), "time per token"),
-        (chats(20) + Counter(votes=10, unhelpful=10), "unhelpful feedback in 10 of 10"),
+        (chats(20) + Counter(votes=15, unhelpful=15), "unhelpful feedback in 15 of 15"),
     ],
 )
 def test_each_signal_fails_a_canary_without_waiting_for_the_step(canary, reason):

@@ -85,7 +85,7 @@ class Rig:
         self.s3, self.sfn = self.deployment.client("s3"), self.deployment.client("stepfunctions")
         self._create_stores()
         self.registry = Registry(self.deployment)
-        env = RolloutEnv(
+        self.env = RolloutEnv(
             environment="local",
             adapter_table=self.name,
             adapter_bucket=self.name,
@@ -94,7 +94,7 @@ class Rig:
             rollout=self.config.rollout,
             sampling=self.config.sampling,
         )
-        self.steps = Steps(env, self.deployment.client)
+        self.steps = Steps(self.env, self.deployment.client)
         self.machine = outputs[Output.ROLLOUT] = self._create_machine(serve if machine else None)
 
     def adapter(self, seed=0, **options):
