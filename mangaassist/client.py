@@ -60,7 +60,7 @@ class Reply:
         match frame.get("type"):
             case "ack" if frame.get("action") == "chat":
                 self.acknowledged = True
-            case "error":
+            case "error" if "action" not in frame:
                 self.error, self.ended_at = frame, time.perf_counter()
             case "token" | "done":
                 self._order(frame)
@@ -239,7 +239,8 @@ class ChatClient:
             queue.put_nowait(_CLOSED)
 
     def _route(self, frame: Frame) -> None:
-        if frame.get("id") in self._chats:
+        # A `cancel` or a `feedback` is answered under its chat's id, but is no part of that chat.
+        if frame.get("id") in self._chats and frame.get("action", "chat") == "chat":
             self._chats[frame["id"]].put_nowait(frame)
             return
         self._others.put_nowait(frame)

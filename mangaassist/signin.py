@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import re
 import secrets
+from typing import Any
 
 from mangaassist.config.names import Output
 from mangaassist.deployment import Deployment
@@ -13,15 +14,18 @@ _NAME = re.compile(r"[^\s\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,128}")
 _ATTEMPTS = 5
 
 
-def shopper_token(deployment: Deployment, name: str) -> str:
-    """Sign `name` in, creating the user on first use. No password is kept: each call sets a new one."""
+def shopper_token(deployment: Deployment, name: str, cognito: Any = None) -> str:
+    """Sign `name` in, creating the user on first use. No password is kept: each call sets a new one.
+
+    Threads must share one `cognito` client, since making clients is not thread-safe.
+    """
     if not _NAME.fullmatch(name):
         raise InputError("A shopper's name is 1 to 128 characters with no spaces, such as `alice`.")
     if deployment.config.auth.issuer:
         raise MangaAssistError(
             f"{deployment.config.name} trusts the issuer in auth.issuer, so only that can make its tokens."
         )
-    cognito = deployment.client("cognito-idp")
+    cognito = cognito or deployment.client("cognito-idp")
     pool, username = deployment.output(Output.USER_POOL), _username(name)
     user = {"UserPoolId": pool, "Username": username}
     with contextlib.suppress(cognito.exceptions.UsernameExistsException):

@@ -67,7 +67,8 @@ def _run_app(config: Config, root: Path, lock: Path, out: Path) -> None:
 
 def _input_hash(config: Config, root: Path, lock: Path) -> str:
     code = (root / "stacks", root / "lambdas", root / "containers", paths.PACKAGE)
-    sources = [path for folder in code for path in sorted(folder.rglob("*.py"))]
+    unread = {paths.PACKAGE / "cli", paths.PACKAGE / "local"}
+    sources = [path for top in code for path in sorted(top.rglob("*.py")) if unread.isdisjoint(path.parents)]
     digest = hashlib.sha256(f"{config.model_dump_json()}{metadata.version('aws-cdk-lib')}".encode())
     for path in (root / "app.py", root / "cdk.json", lock, *sources):
         digest.update(b"\0" + (path.read_bytes() if path.is_file() else b""))

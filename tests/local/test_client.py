@@ -41,6 +41,12 @@ def test_a_higher_attempt_starts_afresh_and_a_lower_one_is_ignored():
     assert (reply.text, reply.attempt, reply.seq) == ("newer", 2, 1)
 
 
+def test_an_error_about_a_cancel_does_not_end_the_chat():
+    reply = Reply("m")
+    reply.take({"type": "error", "id": "m", "action": "cancel", "code": "rate_limited"})
+    assert not reply.ended
+
+
 async def test_a_failure_to_connect_never_quotes_the_token():
     with pytest.raises(ConnectionLostError, match="mangaassist status") as caught:
         async with ChatClient(f"ws://127.0.0.1:{free_port()}/chat", "secret-token"):

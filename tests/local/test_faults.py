@@ -46,11 +46,13 @@ async def under_way(client, text, **options):
     return task
 
 
-async def until_done(client, text, **options):
+async def until(wanted, client, *message, **options):
+    """Send a message again and again while the deployment recovers from a fault."""
     async with asyncio.timeout(60):
-        while (reply := await client.chat(text, **options)).error:
+        while True:
+            if (reply := await client.chat(*message, **options)).done and wanted(reply.done):
+                return reply
             await asyncio.sleep(0.25)
-    return reply
 
 
 def endings(frames, chat_id):
@@ -80,9 +82,7 @@ async def test_without_redis_chat_and_history_come_from_dynamodb(local, shopper,
 @pytest.mark.parametrize("fault", ["down", "error", "frozen"])
 async def test_without_opensearch_the_reply_has_no_sources(local, shopper, fault):
     async with local.client(shopper) as client:
-        async with asyncio.timeout(60):
-            while len((await client.chat("a scary horror story", "before")).done["sources"]) < 3:
-                await asyncio.sleep(0.2)  # A cold search, or one after the last fault, may miss its deadline.
+        await until(lambda done: len(done["sources"]) == 3, client, "a scary horror story", "before")
         failures = local.metric("SearchFailures")
         if fault == "frozen":
             local.send_signal("opensearch", signal.SIGSTOP)
@@ -121,10 +121,9 @@ async def test_a_canary_that_fails_to_load_gives_way_to_the_stable_version_then_
     finally:
         registry.table.change("isekai", lambda route: (route.without_canary(), event))
         local.script()
-    async with local.client(shopper) as client, asyncio.timeout(60):
+    async with local.client(shopper) as client:
         for conversation in "abcdefgh":  # Enough to reach both instances.
-            while (await client.chat("healed", conversation)).done["adapter"] != stable:
-                await asyncio.sleep(0.5)
+            await until(lambda done: done["adapter"] == stable, client, "healed", conversation)
 
 
 @pytest.mark.parametrize(
@@ -151,7 +150,7 @@ async def test_an_engine_fault_gives_one_error_and_the_conversation_goes_on(loca
         assert failed.error["retry_after"] > 0
 
         local.heal()
-        assert (await until_done(client, shopper, id="third")).text == answer(shopper)
+        assert (await until(bool, client, shopper, id="third")).text == answer(shopper)
         assert await history(client) == [*exchanges("first"), ("user", "second"), *exchanges(shopper)]
 
     assert endings(frames, failed.id) == ["error"]
@@ -184,7 +183,7 @@ async def test_a_reply_that_cannot_be_stored_never_ends_in_done(local, shopper):
         local.faults(dynamodb={"kind": "down"})
         assert (await chat).error["code"] in ("unavailable", "interrupted")
         local.heal()
-        assert (await until_done(client, "first", id="m1")).attempt == 2
+        assert (await until(bool, client, "first", id="m1")).attempt == 2
         assert await history(client) == exchanges("first")
 
 
