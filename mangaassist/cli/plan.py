@@ -44,7 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--cached-share", share, "F", "the share of a prompt that repeats an earlier one")
     add("--adapter-mix", _mix, "F,F,...", "each adapter's share; the rest goes to the base model")
     add("--variation", number(0, 2), "F", "deviation of lengths over their mean (default: 0.3)")
-    add("--think-seconds", number(0, 3600), "S", "the pause between turns (default: 20)", dest="think_s")
+    add("--think-seconds", number(0, 3600), "S", "the pause between turns", dest="think_s")
 
     add = _adder(parser, "load")
     add("--concurrency", whole(1, 20_000), "N", "chats in flight on one instance (default: its limit)")

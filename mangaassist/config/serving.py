@@ -59,6 +59,8 @@ class WorkloadConfig(Section):
     """The share of a prompt that the prefix cache holds. By default what `prompt.layout` keeps."""
     output_tokens: int = Field(200, ge=1)
     """A typical reply."""
+    think_seconds: float = Field(20, ge=0, le=3600)
+    """A shopper's pause between turns, for which the conversation takes room in the prefix cache."""
     tpot_ms: float = Field(50, gt=0)
     """The target for the time between two tokens, from which the admission limit follows."""
     ttft_ms: float = Field(1500, gt=0)
@@ -79,7 +81,7 @@ class EndpointConfig(Section):
     slots_per_instance: int | None = Field(None, ge=1, le=100_000)
     """Chats admitted at once per instance. By default the most that meet the workload's targets."""
     routing_threshold: int | None = Field(None, ge=1, le=1024)
-    """Chats on an instance above which a conversation may move to another. By default 90% of the slots."""
+    """Chats on an instance from which a conversation may move to another. By default its slots."""
     scaling_target: float | None = Field(None, gt=0)
     """Chats per instance that autoscaling aims for. By default 60% of the slots."""
     schedules: tuple[ScheduledScaling, ...] = Field((), max_length=200)

@@ -99,7 +99,7 @@ def _speed(question: Question, service: Service) -> Part:
     notes = [
         f"Means for prompts of {workload.prompt_tokens:,.0f} tokens, {workload.cached_share:.0%} of them "
         f"cached, and replies of {workload.output_tokens:,.0f}.",
-        f"A deployment admits {limits.slots_per_instance} chats per instance, moves conversations above "
+        f"A deployment admits {limits.slots_per_instance} chats per instance, moves conversations at "
         f"{limits.routing_threshold}, scales out above {limits.scaling_target:g}, and sets max_num_seqs to "
         f"{limits.max_num_seqs}.",
     ]

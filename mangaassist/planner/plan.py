@@ -89,7 +89,7 @@ def _serve(question: Question) -> Service:
 
     traffic = _traffic(question, 0 if rate else concurrency, rate)
     simulated = bool(rate or load.burst or question.policy != Policy())
-    work = _work(traffic, concurrency, engine.block_size)
+    work = _work(traffic, speed.running, engine.block_size)
     outcome = None
     if simulated or load.requests or work <= QUICK_WORK:
         if work > MOST_WORK:
@@ -136,18 +136,14 @@ def _traffic(question: Question, concurrency: int, rate: float) -> Traffic:
         burst=load.burst,
         spike=load.spike,
         variation=load.variation,
-        think_s=load.think_s,
-        system_tokens=question.config.prompt.system_tokens,
         seed=load.seed,
     )
 
 
-def _work(traffic: Traffic, concurrency: int, block_size: int) -> float:
+def _work(traffic: Traffic, running: int, block_size: int) -> float:
     """Running time, in units of one token decoded. A step costs about forty, and a block five."""
     workload = traffic.workload
-    return traffic.requests * (
-        workload.output_tokens * (1 + 40 / concurrency) + 5 * workload.tokens / block_size
-    )
+    return traffic.requests * (workload.output_tokens * (1 + 40 / running) + 5 * workload.tokens / block_size)
 
 
 def _observed(speed: Speed, outcome: Outcome, fleet: Fleet) -> Speed:

@@ -34,7 +34,6 @@ class Load:
     startup_s: float = 480
     requests: int | None = None
     variation: float = 0.3
-    think_s: float = 20
     seed: int = 0
 
 

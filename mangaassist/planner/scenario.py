@@ -76,6 +76,8 @@ def configured_workload(config: Config, engine: Engine) -> Workload:
         output_tokens=min(given.output_tokens, reply),
         cached_share=cached / tokens if given.cached_share is None else given.cached_share,
         adapter_mix=tuple(1 / genres for _ in range(genres)),
+        think_s=given.think_seconds,
+        system_tokens=prompt.system_tokens,
     )
 
 

@@ -4,7 +4,7 @@ import heapq
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from random import Random
 
@@ -17,7 +17,7 @@ from mangaassist.planner.traffic import Conversation, Shoppers, Traffic
 
 METRIC_PERIOD_MS = 10_000
 """How often SageMaker reports the concurrency that autoscaling follows."""
-MOST_WARM_CONVERSATIONS = 2000
+MOST_WARM_BLOCKS = 300_000
 
 
 @dataclass(frozen=True)
@@ -76,16 +76,19 @@ class _Simulation:
 
     def _schedule_start(self) -> None:
         traffic, instances = self._traffic, self._fleet.instances
+        # Caches start full, so the start is paced as if nothing had been evicted.
+        workload = replace(traffic.workload, think_s=0)
         each = math.ceil(traffic.concurrency / instances) or concurrency_for(
-            self._engine, traffic.workload, self._execution, traffic.rate / instances
+            self._engine, workload, self._execution, traffic.rate / instances
         )
-        speed = predict(self._engine, traffic.workload, each, self._execution)
+        speed = predict(self._engine, workload, each, self._execution)
         chat_ms = 1000 * speed.running / speed.chats_per_s
         if traffic.burst:
             self._warm_caches([0] * traffic.concurrency)
         else:
             per_ms = (traffic.rate or speed.chats_per_s * instances) / 1000
-            returning = min(MOST_WARM_CONVERSATIONS, round(per_ms * (chat_ms + traffic.think_s * 1000)))
+            most = MOST_WARM_BLOCKS // math.ceil(traffic.workload.tokens / self._engine.block_size)
+            returning = min(most, round(per_ms * (chat_ms + traffic.workload.think_s * 1000)))
             self._warm_caches([n / per_ms - chat_ms for n in range(returning)])
         if traffic.requests > 2 * each * instances:
             self._at(chat_ms, self._begin_measuring)
@@ -113,10 +116,10 @@ class _Simulation:
         if traffic.rate:
             rate = traffic.rate * (traffic.spike.factor_at(self._now / 1000) if traffic.spike else 1)
             self._at(self._now + self._random.expovariate(rate / 1000), self._arrive)
-        if len(self._in_flight) >= self._fleet.slots_per_instance * len(self._schedulers):
-            self._refused += 1
-            return
         conversation, chat = self._shoppers.ask(self._now)
+        if len(self._in_flight) >= self._fleet.slots_per_instance * len(self._schedulers):
+            self._refused += 1  # And that shopper leaves.
+            return
         self._in_flight[chat] = conversation
         index = self._route(conversation)
         self._load[index] += 1

@@ -13,8 +13,6 @@ from mangaassist.planner.step import Execution
 
 CPU_BATCH = 16
 CPU_TOKEN_BUDGET = 2048
-ROUTING_SHARE = 0.9
-"""A conversation keeps its instance, and so its cached prefix, until that instance is nearly full."""
 SCALING_SHARE = 0.6
 """The rest absorbs growth during the minutes that a new instance takes to start."""
 TOLERATED_SLOWDOWN = 1.5
@@ -81,17 +79,13 @@ def _check_workload(config: Config) -> None:
 def _limits(config: Config, batch: int, slots: int) -> Limits:
     endpoint = config.endpoint
     slots = endpoint.slots_per_instance or slots
-    threshold = endpoint.routing_threshold or min(HIGHEST_ROUTING_THRESHOLD, math.ceil(slots * ROUTING_SHARE))
+    # A move costs a whole prefill, so a conversation stays on its instance until that one is full.
+    threshold = endpoint.routing_threshold or min(HIGHEST_ROUTING_THRESHOLD, slots)
     target = endpoint.scaling_target or math.floor(slots * SCALING_SHARE) or SCALING_SHARE
     if target >= slots:
         raise ConfigError(
             f"config/{config.name}.yaml: endpoint.scaling_target: {target:g} is not below the {slots} chats "
             "admitted per instance, so the fleet would never grow. Lower it, or remove the key."
-        )
-    if threshold > slots:
-        raise ConfigError(
-            f"config/{config.name}.yaml: endpoint.routing_threshold: {threshold} is above the {slots} chats "
-            "admitted per instance, so one instance could be overloaded. Lower it, or remove the key."
         )
     return Limits(batch, slots, threshold, target)
 

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from mangaassist.planner.engine import Engine
@@ -18,6 +18,10 @@ class Workload:
     cached_share: float = 0
     adapter_mix: tuple[float, ...] = ()
     """Each adapter's share of the chats. The rest go to the base model."""
+    think_s: float = 20
+    """The pause between a reply and the shopper's next message, which the cache has to outlast."""
+    system_tokens: int = 200
+    """The start that all prompts have in common. The rest of a cached share is the conversation's own."""
 
     @property
     def tokens(self) -> float:
@@ -44,7 +48,27 @@ class Speed:
 
 
 def predict(engine: Engine, workload: Workload, concurrency: int, execution: Execution) -> Speed:
-    """Means. Chats beyond what the batch or the KV pool holds wait, which shows in the first token's time."""
+    """Means. Conversations wait between turns in whatever the running chats leave of the KV pool. If that
+    is too little, some are evicted and prefilled again, until chats are as slow as the pool can follow."""
+    speed = _with_cache(engine, workload, concurrency, execution)
+    common = workload.system_tokens / workload.prompt_tokens
+    idle_tokens = engine.kv_tokens - speed.running * (workload.prompt_tokens + workload.output_tokens / 2)
+
+    def evicts(speed: Speed) -> bool:
+        return speed.chats_per_s * workload.think_s * (workload.tokens - workload.system_tokens) > idle_tokens
+
+    def retaining(percent: int) -> Speed:
+        share = common + (workload.cached_share - common) * percent / 100
+        return _with_cache(engine, replace(workload, cached_share=share), concurrency, execution)
+
+    if workload.cached_share <= common or not evicts(speed):
+        return speed
+    percent = bisect_left(range(1, 100), True, key=lambda percent: evicts(retaining(percent)))
+    return replace(retaining(percent), bottleneck="kv_memory")
+
+
+def _with_cache(engine: Engine, workload: Workload, concurrency: int, execution: Execution) -> Speed:
+    """Chats beyond what the batch or the KV pool holds wait, which shows in the first token's time."""
     # Chats in flight are at every stage of their replies, so on average they hold half of one.
     context = workload.prompt_tokens + workload.output_tokens / 2
     held = max(1, engine.sessions(context))
@@ -122,4 +146,4 @@ def concurrency_for(engine: Engine, workload: Workload, execution: Execution, ch
         return predict(engine, workload, concurrency, execution).chats_per_s >= chats_per_s
 
     limit = min(engine.batch_limit, engine.sessions(workload.tokens))
-    return 1 + bisect_left(range(1, limit), True, key=keeps_up)
+    return next(filter(keeps_up, range(1, limit)), max(1, limit))

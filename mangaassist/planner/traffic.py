@@ -34,9 +34,6 @@ class Traffic:
     spike: Spike | None = None
     variation: float = 0.3
     """The standard deviation of lengths, as a share of their mean."""
-    think_s: float = 20
-    """The pause between a reply and the shopper's next message."""
-    system_tokens: int = 200
     seed: int = 0
 
 
@@ -58,7 +55,7 @@ class Shoppers:
         workload = traffic.workload
         reused = workload.prompt_tokens - workload.fresh_tokens
         growth = workload.fresh_tokens + workload.output_tokens
-        self._turns = 1 + int(2 * max(0, reused - traffic.system_tokens) / growth)
+        self._turns = 1 + int(2 * max(0, reused - workload.system_tokens) / growth)
         self._common = round(reused - (self._turns - 1) * growth / 2)
         self._growth = growth
         self._numbers = itertools.count()
@@ -87,7 +84,7 @@ class Shoppers:
     def answered(self, conversation: Conversation, chat: Chat) -> None:
         conversation.tokens = chat.prompt + chat.output
         conversation.turns_left -= 1
-        conversation.ready = chat.finished + self._traffic.think_s * 1000
+        conversation.ready = chat.finished + self._traffic.workload.think_s * 1000
         if conversation.turns_left and self._has_room(conversation.tokens):
             self._thinking.append(conversation)
 

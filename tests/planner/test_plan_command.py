@@ -74,8 +74,9 @@ def test_given_options_leave_nothing_of_the_environment_in_the_speed(plan):
     ("options", "bottleneck"),
     [
         ("--concurrency 1", "bandwidth"),
-        ("--concurrency 60", "compute"),
+        ("--concurrency 60 --prompt-tokens 500", "compute"),
         ("--concurrency 60 --quantization none", "kv_memory"),
+        ("--concurrency 60", "kv_memory"),
         ("--concurrency 60 --max-num-seqs 8", "queue"),
     ],
 )

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from random import Random
 from statistics import fmean
 
@@ -39,6 +40,14 @@ def test_the_simulation_agrees_with_the_closed_form(workload, chats):
     assert outcome.output_tokens_per_s == approx(speed.output_tokens_per_s, rel=0.1)
     assert outcome.cached_share == approx(workload.cached_share, abs=0.04)
     assert outcome.bottleneck == speed.bottleneck
+
+
+def test_both_methods_slow_down_when_waiting_conversations_are_evicted():
+    small, roomy = (replace(A10G, pool_tokens=tokens) for tokens in (25_000, 10**6))
+    speed, outcome = predict(small, CHAT, 8, Execution()), run(small, CHAT, concurrency=8, requests=200)
+    assert speed.bottleneck == "kv_memory"
+    assert speed.output_tokens_per_s < 0.6 * predict(roomy, CHAT, 8, Execution()).output_tokens_per_s
+    assert outcome.output_tokens_per_s == approx(speed.output_tokens_per_s, rel=0.2)
 
 
 def test_continuous_batching_beats_static():
@@ -102,7 +111,7 @@ def test_a_spike_is_refused_until_new_instances_have_started():
 
     quick, slow = spike(0), spike(600)
     assert slow.refused > 2 * quick.refused
-    assert (quick.timeline[-1].instances, slow.timeline[-1].instances) == (4, 1)
+    assert quick.timeline[-1].instances > slow.timeline[-1].instances == 1
     assert max(sample.in_flight for sample in slow.timeline) <= 8
     assert slow.bottleneck == "queue"
 

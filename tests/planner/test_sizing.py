@@ -87,7 +87,6 @@ def test_a_users_own_hardware_is_sized():
         ({"engine": {"dtype": "float32"}}, "float16 or bfloat16"),
         ({"engine": {"max_num_seqs": 128, "max_num_batched_tokens": 64}}, "at least max_num_seqs"),
         ({"endpoint": {"scaling_target": 500}}, "never grow"),
-        ({"endpoint": {"routing_threshold": 500}}, "routing_threshold"),
         ({"endpoint": {"min_instances": 7}}, "above max_instances"),
         ({"endpoint": {"instance_type": "g5.xlarge"}}, "Choose one of ml.g5.xlarge"),
         ({"endpoint": {"instance_types": {"ml.x.large": {"gpu": "X", "hourly": 1}}}}, "unknown GPU"),
