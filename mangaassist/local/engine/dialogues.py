@@ -125,7 +125,7 @@ class Dialogues:
 
     def _shelf(self) -> list[Title]:
         """Entries are cut short, which saves tokens, and varied as other stores' catalogs are."""
-        shelf = []
+        shelf: list[Title] = []
         for title in self._random.sample(self._titles, SOURCES):
             synopsis = _clause(title.synopsis)
             if self._random.random() < (0.2 if shelf else 0.6):
