@@ -15,7 +15,7 @@ from mangaassist.catalog.text import name_key, terms
 _PROFILED_GENRES = 2000
 _PROFILED_OTHER_TERMS = 30_000
 _COUNTED_TERMS = 1_000_000
-_HEAD = 30
+_HEAD = 60
 """Popularity falls with the logarithm of rank, but slowly among about this many leading titles."""
 
 _KEY = {"type": "keyword", "doc_values": False}

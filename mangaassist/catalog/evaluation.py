@@ -70,7 +70,7 @@ def check_query(item: object, place: str, *, labelled: bool = False) -> Json:
 
 
 def passes(query: Json, results: Sequence[Json]) -> bool:
-    """A relevant title is among the results, and all three obey the genres. `relevant: []` wants no result."""
+    """A relevant title is among the results, and all three obey the genres. `relevant: []` wants none."""
     relevant = query.get("relevant")
     wanted, unwanted = ({genre_key(genre) for genre in query.get(key) or ()} for key in ("with", "without"))
     if wanted or unwanted:

@@ -24,7 +24,10 @@ from mangaassist.catalog.text import (
 
 _SUBTITLE = re.compile(r":\s|\s[-–—/]\s?|[~〜(\[【@]|,?\s(?:vol\.?|volume|part|season|book|#)\s?\d.*", re.I)
 _PIECE = re.compile(rf"{WORD}|[{KANJI}]+|[{KATAKANA}]+|[{HIRAGANA}]+")
-_FULL_NAME = re.compile(r"(?<=\b)(?=([A-Z][a-z]{2,}) ([A-Z][a-z]{2,})\b)")
+_FULL_NAME = re.compile(r"\b(?=([A-Z][a-z]{2,}) ([A-Z][a-z]{2,})\b)")
+_DERIVED = re.compile(
+    r"sequel|prequel|spin.?off|side.?stor|continu|(events|world) of|based on|続編|外伝", re.I
+)
 _PARTICLES = word_set("no wa ga wo ni to de mo na e san kun chan sama の は が を に と で も")
 _LONGEST_PART = 8
 _SERIES_SIZE = 12
@@ -48,8 +51,10 @@ def pieces(name: str) -> list[str]:
 
 
 def full_forms(name: str) -> Iterator[tuple[list[str], Form]]:
-    main = _SUBTITLE.split(unaccented(name), maxsplit=1)[0]
-    for words, form in ((pieces(main), Form.MAIN), (pieces(name), Form.WHOLE)):
+    plain = unaccented(name)
+    mains = dict.fromkeys((plain.split(": ")[0], _SUBTITLE.split(plain, maxsplit=1)[0]))
+    for text, form in (*((main, Form.MAIN) for main in mains if main != plain), (plain, Form.WHOLE)):
+        words = pieces(text)
         if words:
             yield words, form
             if len(words) > 1 and words[0] == "the":
@@ -94,20 +99,22 @@ def _names_agree(one: str, other: str, profile: Profile) -> bool:
     (a_main, a), (b_main, b) = _outline(one), _outline(other)
     if not a_main or not b_main:
         return one == other
-    for main, words in ((a_main, b), (b_main, a)):
-        phrase, name = " ".join(main), " ".join(words)
-        if f"{name} ".startswith(f"{phrase} ") or (not phrase.isascii() and len(phrase) > 2 and phrase in name):
-            return True
-        if (
-            len(main) > 1 or english().familiarity(phrase) < Familiarity.EVERYDAY
-        ) and f" {phrase} " in f" {name} ":
-            return len(phrase) > 3
-    if any(
-        len(w) > 3 and not _is_english(w) and profile.count(stem(w)) <= _SERIES_SIZE
-        for w in {*a} & {*b} & {a[0], b[0]}
-    ):
+    if _holds_name(b, a_main) or _holds_name(a, b_main):
         return True
+    # Grappler Baki and Baki Rahen
+    for word in {*a} & {*b} & {a[0], b[0]}:
+        if len(word) > 3 and not _is_english(word) and profile.count(stem(word)) <= _SERIES_SIZE:
+            return True
     return any(_is_distinctive(pair, profile) for pair in set(pairwise(a)) & set(pairwise(b)))
+
+
+def _holds_name(words: list[str], main: list[str]) -> bool:
+    """Whether the words start with the name, or hold one that is too unusual to be there by chance."""
+    name, text = " ".join(main), " ".join(words)
+    if not name.isascii():
+        return words[: len(main)] == main or (len(name) > 2 and name in text)
+    unusual = len(name) > 3 and english().familiarity(name) != Familiarity.EVERYDAY
+    return words[: len(main)] == main or (unusual and f" {name} " in f" {text} ")
 
 
 def _is_distinctive(words: tuple[str, str], profile: Profile) -> bool:
@@ -127,13 +134,13 @@ def _outline(name: str) -> tuple[list[str], list[str]]:
 
 
 def _tells_of(teller: Record, told: Record) -> bool:
+    """Whether one's synopsis names the other as its source."""
     name = _SUBTITLE.split(told.title, maxsplit=1)[0].strip()
     if len(name) < 4 or (at := teller.synopsis.find(name)) < 0:
         return False
-    before = teller.synopsis[max(0, at - 60) : at].lower()
-    return bool(
-        re.search(r"sequel|prequel|spin.?off|side.?stor|continu|events of|world of|based on", before)
-    ) or (english().familiarity(name.lower()) == Familiarity.UNKNOWN and (" " in name or len(name) > 5))
+    if _DERIVED.search(teller.synopsis[max(0, at - 60) : at + len(name) + 30]):
+        return True
+    return len(name) > 6 and not all(map(_is_english, pieces(name)))
 
 
 @lru_cache(maxsize=2048)

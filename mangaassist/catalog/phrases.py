@@ -3,37 +3,40 @@
 from mangaassist.catalog.text import STOP_WORDS, word_set
 
 PRODUCT = word_set(
-    """manga mangas manhwa manhua comic comics book books series story stories title titles read reads reading
-    volume volumes vol chapter chapters genre genres plot anime stuff one ones tale tales"""
+    """manga mangas manhwa manhua comic comics book books series story stories title titles read reads
+    reading volume volumes vol chapter chapters genre genres plot anime stuff one ones tale tales"""
 )
 ASKING = word_set(
-    """recommend recommends recommended recommending recommendation recommendations reccomend recomend reccommend
-    recomendation recomendations reccomendation reccomendations rec recs recc reccs suggest suggestion
-    suggestions something somethin smth sth anything looking searching want wanna wanted need craving mood show
-    gimme pick picks idea ideas options next similar another else others popular bestseller bestsellers
-    bestselling trending surprise bored browse browsing classics beginner beginners seeking"""
+    """recommend recommends recommended recommending recommendation recommendations reccomend recomend
+    reccommend recomendation recomendations reccomendation reccomendations rec recs recc reccs suggest
+    suggestion suggestions something somethin smth sth anything looking searching want wanna wanted need
+    craving mood show gimme pick picks idea ideas options next similar another else others popular
+    bestseller bestsellers bestselling trending surprise bored browse browsing classics beginner beginners
+    seeking"""
 )
 """Any of these asks for titles."""
 PRAISE = word_set(
-    """like liked likes liking love loved loves loving luv enjoy enjoyed enjoying enjoys adore adored adores fan
-    fans favorite favourite favorites favourites fave fav faves finished finishing binged binging bingeing devoured
-    reread rereading completed obsessed hooked addicted prefer dig dug"""
+    """like liked likes liking love loved loves loving luv enjoy enjoyed enjoying enjoys adore adored adores
+    fan fans favorite favourite favorites favourites fave fav faves finished finishing binged binging
+    bingeing devoured reread rereading completed obsessed hooked addicted prefer dig dug"""
 )
 DISLIKE = word_set("hate hated hates dislike disliked dislikes dropped avoid avoiding skip tired sick")
 NEGATION = DISLIKE | word_set(
     """no not non without sans minus except excluding exclude zero never none nothing neither nor less dont
-    doesnt didnt isnt arent cant cannot wont shouldnt wo"""
+    doesnt didnt isnt arent cant cannot wont shouldnt"""
 )
 SHOP = word_set(
-    """stock stocked carry sell buy purchase price cost costs available availability copy copies author wrote
-    written writes drew synopsis summary summarize summarise details info information describe explain worth
-    ongoing complete sequel sequels prequel rated rating suitable appropriate review reviews opinion thoughts"""
+    """stock stocked carry sell buy purchase price cost costs available availability copy copies author
+    wrote written writes drew synopsis summary summarize summarise details info information describe explain
+    worth ongoing complete sequel sequels prequel rated rating suitable appropriate review reviews opinion
+    thoughts"""
 )
 """Any of these asks about a title."""
 PLEASANTRY = word_set(
-    """hi hii hello hey heya hiya howdy yo sup greetings morning afternoon evening thanks thank thx ty cheers
-    appreciate appreciated bye goodbye cya goodnight later welcome ok okay k yes yeah yep yup nope nah sure lol
-    lmao haha hahaha hehe hmm hm um uh oh ah wow oops sorry please pls plz nevermind test testing"""
+    """hi hii hello hey heya hiya howdy yo sup greetings morning afternoon evening thanks thank thx ty
+    cheers appreciate appreciated bye goodbye cya goodnight later welcome ok okay k yes yeah yep yup nope
+    nah sure lol lmao haha hahaha hehe hmm hm um uh oh ah wow oops sorry please pls plz nevermind test
+    testing"""
 )
 SERVICE = word_set(
     """order orders refund refunds shipping delivery tracking package parcel password login account checkout
@@ -41,20 +44,23 @@ SERVICE = word_set(
 )
 """Matters that no title answers."""
 _CHAT = word_set(
-    """good great nice cool awesome amazing fantastic excellent brilliant perfect fine wonderful incredible best
-    better top decent solid interesting fun new fresh different really pretty quite super totally absolutely
-    actually honestly basically definitely maybe perhaps probably kinda sorta kind sort type types lot lots bit
-    little few couple many plenty two three first second third last 1st 2nd 3rd tell give find get got gotten
-    getting go going try trying start starting started begin help know think guess remember recall forgot
-    forget called named see let lets say said sounds sound seems look looks feel feels feeling felt vibe vibes
-    vein style lines along same way close closest akin comparable reminiscent resembles resembling reminds
-    alike alternative alternatives follow instead rather already still recently lately currently today tonight
-    yesterday weekend right well whats hows whos thats theres ill youre youve u ur r ya thing things anyone
-    somebody someone mind care hoping hope wondering curious interested keen fancy may might shall havent wasnt
-    done caught ended ending end happens happen whole entire big huge enough ideally preferably especially mostly
-    mainly either plus mix mixed blend combines combining elements element themes theme themed featuring
-    features contains containing involving involves set based heavy free stand count hit hits scratch itch
-    abt bout w n re etc store shop catalog catalogue selection far away put take make makes keep hold leave"""
+    """good great nice cool awesome amazing fantastic excellent brilliant perfect fine wonderful incredible
+    best better top decent solid interesting fun new fresh different really pretty quite super totally
+    absolutely actually honestly basically definitely maybe perhaps probably kinda sorta kind sort type
+    types lot lots bit little few couple many plenty two three first second third last 1st 2nd 3rd tell give
+    find get got gotten getting go going try trying start starting started begin help know think guess
+    remember recall forgot forget called named see let lets say said sounds sound seems look looks feel
+    feels feeling felt vibe vibes vein style lines along same way close closest akin comparable reminiscent
+    resembles resembling reminds alike alternative alternatives follow instead rather already still recently
+    lately currently today tonight yesterday weekend right well whats hows whos thats theres ill youre youve
+    u ur r ya thing things anyone somebody someone mind care hoping hope wondering curious interested keen
+    fancy may might shall havent wasnt done caught ended ending end happens happen whole entire big huge
+    enough ideally preferably especially mostly mainly either plus mix mixed blend combines combining
+    elements element themes theme themed featuring features contains containing involving involves set based
+    heavy free stand count hit hits scratch itch abt bout w n re etc store shop catalog catalogue selection
+    far away put take make makes keep hold leave night saying completely thinking heard premise apart aside
+    clear devoid drop lose cut easy low lacks spare wouldnt light wait decide tried stop beats bores boring
+    sucks excluded interest coming em lover lovers"""
 )
 FILLER = STOP_WORDS | PRODUCT | ASKING | PRAISE | NEGATION | SHOP | PLEASANTRY | _CHAT
 """A message of only these words describes no story."""
@@ -147,10 +153,12 @@ _JAPANESE = {
     "light": "明るい",
     "cozy": "ほのぼの 癒される",
 }
-_JAPANESE_TOPICS = """海賊=pirate 忍者=ninja 魔法=magic 魔女=witch 魔王=demon 悪魔=devil 鬼=demon 勇者=hero 竜=dragon
-ドラゴン=dragon 幽霊=ghost 妖怪=youkai ゾンビ=zombie 巨人=giant 猫=cat 犬=dog 野球=baseball サッカー=soccer
-バスケ=basketball バレー=volleyball テニス=tennis ボクシング=boxing 将棋=shogi 医者=doctor 先生=teacher 刑事=detective
-殺し屋=assassin 復讐=revenge 戦争=war 結婚=marriage 家族=family 幼なじみ=childhood アイドル=idol バンド=band
+_JAPANESE_TOPICS = """
+海賊=pirate 忍者=ninja 魔法=magic 魔女=witch 魔王=demon 悪魔=devil 鬼=demon 勇者=hero 竜=dragon
+ドラゴン=dragon 幽霊=ghost 妖怪=youkai ゾンビ=zombie 巨人=giant 猫=cat 犬=dog 野球=baseball
+サッカー=soccer バスケ=basketball バレー=volleyball テニス=tennis ボクシング=boxing 将棋=shogi
+医者=doctor 先生=teacher 刑事=detective 殺し屋=assassin 復讐=revenge 戦争=war 結婚=marriage
+家族=family 幼なじみ=childhood アイドル=idol バンド=band
 ゲーム=game 不良=delinquent ヤクザ=yakuza 騎士=knight 姫=princess ダンジョン=dungeon"""
 JAPANESE_TOPICS = dict(pair.split("=") for pair in _JAPANESE_TOPICS.split())
 """Enough for a Japanese message to find its subject in an English catalog."""

@@ -23,7 +23,9 @@ class Profile:
         return math.log(1 + (self.titles - count + 0.5) / (count + 0.5))
 
     def genre_vector(self, keys: Iterable[str]) -> dict[str, float]:
-        """A unit vector in which rare genres weigh more: two sports titles are more alike than two dramas."""
-        weights = {key: math.log(1 + self.titles / self.genres[key]) for key in keys if key in self.genres}
-        length = math.hypot(*weights.values())
-        return {key: round(weight / length, 3) for key, weight in weights.items()}
+        """Rare genres weigh more, and each of a title's genres weighs a little less the more it has."""
+        weights = {
+            key: math.log(1 + self.titles / self.genres[key]) ** 0.5 for key in keys if key in self.genres
+        }
+        scale = math.hypot(*weights.values()) ** 0.5
+        return {key: round(weight / scale, 3) for key, weight in weights.items()}

@@ -11,18 +11,20 @@ from mangaassist.catalog.profile import Profile
 from mangaassist.catalog.record import Record
 from mangaassist.catalog.text import terms
 
-# What each signal adds to a recommendation's score at most. The genres that it shares with a liked title add 1.
-SHARED_WORDS = 2.0
-POPULARITY = 0.6
+# The most that each signal adds to a title's score. Having just the genres of a liked title adds 1.
+SHARED_WORDS = 5.0
+POPULARITY = 0.5
 FAVOURED_GENRE = 0.1
 PREFERENCE = 0.03
 DESCRIPTION = 3.0
-PLOT_POPULARITY = 0.1
+PLOT_POPULARITY = 0.04
 
-_LIKED_TERMS = 20
+_LIKED_TERMS = 32
 _DESCRIBED_TERMS = 16
-_RELATED_PER_TERM = 20
-_RELATED_IN_ALL = 160
+_RELATED_PER_TERM = 14
+_RELATED_IN_ALL = 140
+_SAME_MEANING = 0.76
+"""A related word this close counts in full."""
 _OTHER_MEANINGS = 0.2
 """The share of their score that a word's further matches keep, beside its best one."""
 
@@ -71,24 +73,27 @@ def recommendation(
     filters: list[Json] = [{"term": {"available": True}}]
     filters += [{"terms": {"genres": list(group)}} for group in intent.required]
     must_not: list[Json] = [{"terms": {"id": list(unwanted)}}, {"terms": {"genres": intent.excluded}}]
+    must_not += [{"terms": {"terms": intent.excluded_terms}}] if intent.excluded_terms else []
     must_not += [] if adult else [{"term": {"adult": True}}]
     query = {"should": should + described, "filter": filters, "must_not": must_not, "minimum_should_match": 1}
     return _body({"bool": query}, size)
 
 
 def _resembling(liked: Sequence[Record], profile: Profile) -> list[Json]:
-    """The cosine of genres, and the telling words that the synopses share."""
+    """The genres and the telling words that a title shares with the liked ones."""
     genres: dict[str, float] = {}
     counts: Counter[str] = Counter()
     for record in liked:
-        for key, weight in profile.genre_vector(map(genre_key, record.genres)).items():
-            genres[key] = genres.get(key, 0) + weight / len(liked)
+        vector = profile.genre_vector(map(genre_key, record.genres))
+        own_score = sum(weight**2 for weight in vector.values())
+        for key, weight in vector.items():
+            genres[key] = genres.get(key, 0) + weight / own_score / len(liked)
         counts.update(terms(record.synopsis))
     # Characters' names are rare, but say nothing about the story.
     usable = (
         term for term in counts if profile.count(term) > 1 and (term in english() or not term.isascii())
     )
-    weights = Counter({term: counts[term] ** 0.5 * profile.rarity(term) for term in usable}).most_common(
+    weights = Counter({term: counts[term] ** 0.75 * profile.rarity(term) for term in usable}).most_common(
         _LIKED_TERMS
     )
     total = sum(weight for _, weight in weights)
@@ -107,9 +112,8 @@ def _described(words: Sequence[str], profile: Profile, weight: float) -> list[Js
         meanings = [_term(word, scale)]
         for other, closeness in related[: min(_RELATED_PER_TERM, _RELATED_IN_ALL // len(words))]:
             # A rare synonym is no better evidence than the word itself would have been.
-            meanings.append(
-                _term(other, scale * closeness * min(1, profile.rarity(word) / profile.rarity(other)))
-            )
+            rarity = min(1, profile.rarity(word) / profile.rarity(other))
+            meanings.append(_term(other, scale * rarity * min(1, closeness / _SAME_MEANING) ** 1.7))
         clauses.append({"dis_max": {"queries": meanings, "tie_breaker": _OTHER_MEANINGS}})
     return clauses
 

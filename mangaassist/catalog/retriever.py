@@ -11,12 +11,13 @@ from dataclasses import dataclass, replace
 from mangaassist.aws.http import AwsHttp
 from mangaassist.catalog import queries
 from mangaassist.catalog.english import english
-from mangaassist.catalog.intent import Intent, Kind, understand
-from mangaassist.catalog.mentions import Spans
+from mangaassist.catalog.intent import Intent, Kind, Shown, understand
+from mangaassist.catalog.mentions import named_titles
 from mangaassist.catalog.names import same_series
 from mangaassist.catalog.opensearch import CURRENT, PROFILE_ID, Json, OpenSearch, SearchError, json_lines
 from mangaassist.catalog.profile import Profile
 from mangaassist.catalog.record import Record
+from mangaassist.catalog.spans import Spans
 from mangaassist.catalog.title import Title
 from mangaassist.catalog.tokens import Token, tokenize
 from mangaassist.catalog.wishes import GenreNames
@@ -91,10 +92,9 @@ class Retriever:
             return await self._recommend(
                 catalog.profile, intent, preferences, [] if intent.tells_plot else seen
             )
-        if known := [record for record in intent.subjects if record.id in seen]:
-            if intent.subjects[0].id in seen and all(map(self._may_offer, known)):
-                return known[:RESULTS]
         asked = [record for record in intent.subjects if self._may_offer(record)][:RESULTS]
+        if asked and asked[0].id in seen:
+            return [record for record in asked if record.id in seen]
         if len(asked) == RESULTS:
             return asked
         # Similar titles fill the list, and stand in for one that cannot be offered.
@@ -112,13 +112,9 @@ class Retriever:
         lookups += [queries.by_name(keys)] if (keys := spans.keys()) else []
         lookups += [queries.by_spelling(spelling)] if (spelling := spans.spelling()) else []
         found = {record.id: record for record in await self._records(catalog.profile, *lookups)}
-        return understand(
-            tokens,
-            spans.mentions(list(found.values())),
-            catalog.genres,
-            [found[id] for id in listed if id in found],
-            [found[id] for id in latest if id in found],
-        )
+        mentions = named_titles(spans, list(found.values()))
+        known = ([found[id] for id in ids if id in found] for ids in (latest, listed))
+        return understand(tokens, mentions, catalog.genres, Shown(*known))
 
     async def _recommend(
         self, profile: Profile, intent: Intent, preferences: Sequence[str], seen: Sequence[str]

@@ -18,13 +18,13 @@ def word_set(words: str) -> frozenset[str]:
 
 
 STOP_WORDS = word_set(
-    """a about after again all also although am an and any are as at be because been before being both but by
-    can could did do does doing during each either even ever every for from had has have having he her here
-    hers herself him himself his how however i if in into is it its itself just me more most much must my
-    myself no nor not now of off on once only onto or other our out over own s she should so some such than
-    that the their them themselves then there these they this those though through to too under until up upon
-    us very was we were what when where whether which while who whom whose why will with would yet you your
-    cant didnt doesnt dont isnt wont im ive id"""
+    """a about after again all also although am an and any are as at be because been before being both but
+    by can could did do does doing during each either even ever every for from had has have having he her
+    here hers herself him himself his how however i if in into is it its itself just me more most much must
+    my myself no nor not now of off on once only onto or other our out over own s she should so some such
+    than that the their them themselves then there these they this those though through to too under until
+    up upon us very was we were what when where whether which while who whom whose why will with would yet
+    you your cant didnt doesnt dont isnt wont im ive id"""
 )
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -32,6 +32,7 @@ _APOSTROPHE = re.compile(r"['’`](?!s\b)")
 _WORD = re.compile(WORD)
 _JAPANESE_RUN = re.compile(f"[{KANJI}]+|[{KATAKANA}]{{2,}}")
 _CREDIT = re.compile(r"[(\[](?:source:|written by|from )[^)\]]{0,80}[)\]]")
+_BRITISH = re.compile(r"(?<=...[lnrgtm])is(?=(e[sd]?|ing|ation)$)")
 _STEMMER = Stemmer.Stemmer("english", 0)
 
 
@@ -44,7 +45,7 @@ def unaccented(text: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    return str(_STEMMER.stemWord(word[:40]))
+    return str(_STEMMER.stemWord(_BRITISH.sub("iz", word[:40])))
 
 
 def terms(text: str) -> list[str]:

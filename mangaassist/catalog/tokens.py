@@ -11,9 +11,11 @@ MAX_TOKENS = 80
 """Of a longer message, the start and the end are read: that is where people say what they want."""
 
 _GLOSSES = JAPANESE_PHRASES | JAPANESE_TOPICS | {w: key for w, key in SPELLINGS.items() if not w.isascii()}
+_PHRASE = "|".join(sorted(_GLOSSES, key=len, reverse=True))
+_INSIDE_WORD = f"(?<=[{KATAKANA}])[{KATAKANA}]{{1,2}}(?![{KATAKANA}])"
 _TOKEN = re.compile(
-    f"(?P<glossed>{'|'.join(sorted(_GLOSSES, key=len, reverse=True))})(?!(?<=[{KATAKANA}])[{KATAKANA}]{{1,2}}(?![{KATAKANA}]))"
-    f"|(?P<kana>[{HIRAGANA}][ぁぃぅぇぉゃゅょ]?)|[{KANJI}]|[{KATAKANA}]+|{WORD}|&"
+    f"(?P<glossed>{_PHRASE})(?!{_INSIDE_WORD})|(?P<kana>[{HIRAGANA}][ぁぃぅぇぉゃゅょ]?)"
+    f"|[{KANJI}]|[{KATAKANA}]+|{WORD}|&"
 )
 _JAPANESE = re.compile(f"[{JAPANESE}]")
 _PAUSE = re.compile(r"[,;:()、—–\n]|\s-|[.!?。]")
@@ -36,6 +38,10 @@ class Token:
     """Whether a sentence starts here."""
     filler: bool
     japanese: bool
+
+    @property
+    def glossed(self) -> bool:
+        return self.japanese and self.word != self.text
 
 
 def tokenize(message: str) -> list[Token]:

@@ -1,5 +1,6 @@
 """The genres and moods that a message asks for or rules out."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -16,55 +17,25 @@ _LONGEST_NAME = 4
 _ENDS_NEGATION = word_set(
     "but just only instead rather want give show prefer maybe how something need looking"
 )
+_NOT_A_MOOD_BEFORE = (["on"], ["novel"], ["novels"], ["to"], ["birthday"])
 _STILL_NEGATED = word_set("or nor and any")
-_NEGATED_AFTERWARDS = (
-    *("free", "isnt", "is not", "arent", "are not", "s not", "bores", "is boring", "is a no", "sucks"),
-    *("is out", "is off", "excluded", "not so much", "doesnt interest"),
+_NEGATED_AFTERWARDS = tuple(
+    f"{phrase} "
+    for phrase in re.split(
+        r",\s+",
+        """free, isnt, is not, arent, are not, s not, bores, is boring, is a no, sucks, is out, is off,
+        excluded, not so much, doesnt interest""",
+    )
 )
-_NEGATED_BEFORE = (
-    *(
-        "anything but",
-        "everything but",
-        "other than",
-        "instead of",
-        "rather than",
-        "apart from",
-        "aside from",
-    ),
-    *("free of", "free from", "leave out", "hold the", "away from", "clear of", "w o", "enough of", "enough"),
-    *(
-        "light on",
-        "easy on",
-        "done with",
-        "bored of",
-        "bored with",
-        "spare me",
-        "devoid of",
-        "lacks",
-        "drop the",
-    ),
+_NEGATING_PHRASE = re.compile(
+    r"\b((any|every)thing but|(other|rather) than|instead of|(apart|aside|away|free) from|w o|spare me"
+    r"|(free|clear|devoid|bored|enough) of|leave out|(hold|drop|lose|cut) the|(light|easy|low) on|lacks"
+    r"|(done|bored) with|had enough|(dont|not|didnt) (really )?(want|need|looking|prefer|give|show))\b"
 )
-_NOT_NEGATION = (
-    *(
-        "dont mind",
-        "not only",
-        "not just",
-        "why not",
-        "not sure",
-        "dont know",
-        "cant get enough",
-        "cant decide",
-    ),
-    *(
-        "cant remember",
-        "dont remember",
-        "nothing but",
-        "nothing beats",
-        "never read",
-        "never tried",
-        "dont you",
-    ),
-    *("cant wait", "cant find", "cant recall", "dont recall", "no idea", "cant stop"),
+_HARMLESS_PHRASE = re.compile(
+    r"\b((dont|wouldnt|not) (mind|know|remember|recall|you)|not (only|just|sure)|why not|no idea"
+    r"|cant (get enough( of)?|decide|remember|recall|wait|find|stop)"
+    r"|nothing (but|beats)|never (read|tried))\b"
 )
 
 
@@ -108,7 +79,7 @@ class GenreNames:
             name = "".join(words[at:end])
             if genres := self._names.get(name) or (len(name) > 4 and self._names.get(name.removesuffix("s"))):
                 return end, genres, False
-            if name in MOODS:
+            if name in MOODS and words[end : end + 1] not in _NOT_A_MOOD_BEFORE:
                 return end, MOODS[name], True
         word = words[at]
         if len(word) > 4 and word.islower() and english().familiarity(word) == Familiarity.UNKNOWN:
@@ -120,35 +91,32 @@ class GenreNames:
 
 def is_negated(tokens: Sequence[Token], start: int, end: int, earlier: Wish | None = None) -> bool:
     """Whether the words from `start` to `end` are something that the shopper does not want."""
-    following = [
-        token
-        for token in tokens[end : end + 6]
-        if not (token.japanese and token.text == token.word and token.filler)
-    ]
-    after = " ".join(token.word for token in following if token.word != "manga")
-    if (
-        following
-        and not following[0].pause
-        and f"{after} ".startswith(tuple(f"{p} " for p in _NEGATED_AFTERWARDS))
-    ):
-        return not after.startswith(("free of", "free from"))
+    after = _words_after(tokens, end)
+    if after.startswith(_NEGATED_AFTERWARDS) and not after.startswith(("free of ", "free from ")):
+        return True
     first = start
     while not tokens[first].pause and tokens[first - 1].filler and not (earlier and earlier.end == first):
         first -= 1
     before = [token.word for token in tokens[first:start]]
     if earlier and earlier.end == first and earlier.negated and not tokens[first].stop:
         # "no gore, horror or drama" goes on; "no gore, comedy please" and "no gore but comedy" do not.
-        in_list = after.startswith(("or ", "nor ", "and ")) or (bool(following) and following[0].pause)
-        if set(before) <= _STILL_NEGATED and (before or not tokens[first].pause or in_list):
-            return not tokens[start].japanese
-    said = f" {' '.join(before)} "
-    for phrase in _NOT_NEGATION:
-        said = said.replace(f" {phrase} ", " ")
-    for phrase in _NEGATED_BEFORE:
-        said = said.replace(f" {phrase} ", " no ")
+        in_list = bool(before) or not tokens[first].pause or after.startswith(("or ", "nor ", ", "))
+        if set(before) <= _STILL_NEGATED and in_list and not tokens[start].japanese:
+            return True
+    if before[-1:] == ["too"]:
+        return True
+    said = _NEGATING_PHRASE.sub("no", _HARMLESS_PHRASE.sub("", " ".join(before)))
     negated = False
-    for word in (
-        said.replace("dont want", "no").replace("not want", "no").replace("not looking", "no").split()
-    ):
+    for word in said.split():
         negated = word in NEGATION or (negated and word not in _ENDS_NEGATION)
     return negated
+
+
+def _words_after(tokens: Sequence[Token], end: int) -> str:
+    """Without Japanese particles and "manga", and with a comma for a pause."""
+    words = (
+        f", {token.word} " if token.pause else f"{token.word} "
+        for token in tokens[end : end + 6]
+        if token.word != "manga" and (token.glossed or not (token.japanese and token.filler))
+    )
+    return "".join(words)
