@@ -73,4 +73,4 @@ def bring_up(supervisor: Supervisor, options: Options, progress: Progress) -> No
     time.sleep(CHECK_SECONDS * 1.5)  # Until the SageMaker front has seen that too.
     threading.Thread(target=Announcer(cloud, deployment, home / "announced").run, daemon=True).start()
     state.ready = True
-    state.write(home)
+    state.write()

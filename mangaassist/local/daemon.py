@@ -19,7 +19,7 @@ from mangaassist.config import paths
 from mangaassist.errors import MangaAssistError
 from mangaassist.local.options import Options
 from mangaassist.local.processes import ProcessId
-from mangaassist.local.state import State, log_file
+from mangaassist.local.state import State, log_file, state_file
 from mangaassist.local.supervisor import Supervisor, dismantle
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,9 @@ def main(descriptor: str, options_json: str) -> None:
             channel.sendall(json.dumps(message).encode() + b"\n")
 
     home = paths.home()
-    supervisor = Supervisor(home, State(supervisor=ProcessId.of(os.getpid()), engine_url=options.engine_url))
+    supervisor = Supervisor(
+        State(home=home, supervisor=ProcessId.of(os.getpid()), engine_url=options.engine_url)
+    )
     try:
         for number in _SIGNALS:
             signal.signal(number, _stop)
@@ -51,7 +53,8 @@ def main(descriptor: str, options_json: str) -> None:
 
         bring_up(supervisor, options, lambda text: tell(progress=text))
         tell(ready=True)
-        while True:
+        # With its record deleted, `down` could never find this deployment again.
+        while state_file(home).exists():
             supervisor.tend()
             time.sleep(0.1)
     except _Stop:

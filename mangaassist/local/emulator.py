@@ -16,7 +16,7 @@ from hypercorn.asyncio import serve
 from hypercorn.config import Config
 from ministack import app as ministack
 from ministack.core import persistence
-from ministack.services import cognito, dynamodb, lambda_svc, s3, stepfunctions
+from ministack.services import cognito, dynamodb, lambda_svc, s3, sns, stepfunctions
 
 from mangaassist.local.processes import LOOPBACK
 
@@ -51,11 +51,10 @@ def _journal() -> Path:
     return _STATE / f"dynamodb-{snapshot.stat().st_mtime_ns if snapshot.exists() else 0}.journal"
 
 
-def snapshot_on_change(service: str, module: Any) -> None:
+def snapshot_on_change(service: str, file: str, module: Any, changes: re.Pattern[str]) -> None:
     def save(path: str, target: str, body: bytes) -> None:
-        # S3 writes objects to disk by itself, which leaves the settings of buckets.
-        if _CHANGES.search(target) or (module is s3 and "/" not in path.strip("/")):
-            persistence.save_state(module.__name__.rpartition(".")[2], module.get_state())
+        if changes.search(target or path):
+            persistence.save_state(file, module.get_state())
 
     _after_success(service, save)
 
@@ -107,8 +106,12 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
 
 async def main() -> None:
     await journal_dynamodb()
-    for service, module in (("cognito-idp", cognito), ("s3", s3), ("states", stepfunctions)):
-        snapshot_on_change(service, module)
+    snapshot_on_change("cognito-idp", "cognito", cognito, _CHANGES)
+    snapshot_on_change("states", "stepfunctions", stepfunctions, _CHANGES)
+    snapshot_on_change("sns", "sns", sns, re.compile(""))
+    snapshot_on_change("lambda", "lambda", lambda_svc, re.compile(r"/functions/?$"))
+    # S3 writes objects to disk by itself, which leaves the settings of buckets.
+    snapshot_on_change("s3", "s3", s3, re.compile(r"^/[^/]+/?$"))
     report_function_errors()
     config = Config()
     config.bind = [f"{LOOPBACK}:{os.environ['GATEWAY_PORT']}"]

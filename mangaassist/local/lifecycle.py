@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import socket
 import subprocess
 import sys
@@ -25,6 +26,7 @@ from mangaassist.local.options import Options
 from mangaassist.local.state import Running, log_file, read_state
 from mangaassist.local.supervisor import dismantle
 
+_QUIET_SECONDS = 30
 _STOP_SECONDS = 200
 """Longer than the orchestrators' drain and every other service's stop together."""
 
@@ -111,8 +113,14 @@ def _spawn_daemon(home: Path, options: Options, variables: Mapping[str, str]) ->
 
 
 def _wait_until_ready(owner: Owner, home: Path, progress: Progress) -> None:
-    with owner.channel.makefile() as lines:
-        for message in map(json.loads, lines):
+    with owner.channel.makefile("rb", buffering=0) as lines:
+        while True:
+            if not select.select([lines], [], [], _QUIET_SECONDS)[0]:
+                progress("Still working")
+                continue
+            if not (line := lines.readline()):
+                break
+            message = json.loads(line)
             if "ready" in message:
                 return
             if "error" in message:

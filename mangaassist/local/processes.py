@@ -21,6 +21,8 @@ LOOPBACK = "127.0.0.1"
 _PORTS = range(12000, 32000)
 """Below the ports that outgoing connections take, so that a port stays free while its server restarts."""
 _handed_out: set[int] = set()
+_BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+_BOOT = _BOOT_ID.read_text().strip() if _BOOT_ID.exists() else ""
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,11 @@ class Service:
 
 @dataclass(frozen=True)
 class ProcessId:
-    """A pid alone may come to mean another process, so the start time goes with it."""
+    """A pid alone may come to mean another process, so its start time and the boot go with it."""
 
     pid: int
     started: float
+    boot: str = field(default_factory=lambda: _BOOT)
 
     @classmethod
     def of(cls, pid: int) -> "ProcessId":
@@ -51,7 +54,8 @@ class ProcessId:
     def find(self) -> psutil.Process | None:
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(self.pid)
-            if abs(_start_time(process) - self.started) < 0.005 and not _ended(process):
+            same = self.boot == _BOOT and abs(_start_time(process) - self.started) < 0.005
+            if same and not _ended(process):
                 return process
         return None
 

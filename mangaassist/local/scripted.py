@@ -187,11 +187,12 @@ class _Reply:
     def whole(self) -> dict[str, Any]:
         text, words = "".join(self.tokens), self._prompt.split()
         choice: dict[str, Any] = {"index": 0, "finish_reason": self._finish}
-        answer = {"model": self._model, "choices": [choice], "usage": self._usage()}
+        answer: dict[str, Any] = {"model": self._model, "choices": [choice], "usage": self._usage()}
         if "prompt" in self._body:
             echoed = words if self._body.get("echo") else []
             values: list[float | None] = [self._logprob] * (len(echoed) + len(self.tokens))
-            values[: bool(echoed)] = [None] if echoed else []
+            if echoed:
+                values[0] = None
             choice["text"] = (self._prompt if echoed else "") + text
             choice["logprobs"] = {"tokens": echoed + self.tokens, "token_logprobs": values}
         else:

@@ -22,7 +22,6 @@ _JVM_OPTIONS = """\
 -XX:+UseSerialGC
 -XX:TieredStopAtLevel=1
 -XX:-UsePerfData
--Djava.io.tmpdir=${OPENSEARCH_TMPDIR}
 -javaagent:agent/opensearch-agent.jar
 """
 _LOGGING = """\
@@ -90,7 +89,6 @@ def opensearch(prefix: Path, port: int, folder: Path) -> Service:
         "path.logs": str(folder / "logs"),
         # A laptop's disk is often over 90% full, at which OpenSearch would turn read-only.
         "cluster.routing.allocation.disk.threshold_enabled": False,
-        "cluster.blocks.create_index.auto_release": True,
     }
     (folder / "config" / "opensearch.yml").write_text(json.dumps(settings, indent=1))
     (folder / "config" / "jvm.options").write_text(_JVM_OPTIONS)
@@ -100,6 +98,7 @@ def opensearch(prefix: Path, port: int, folder: Path) -> Service:
             os.chown(path, *user, follow_symlinks=False)
     env = {
         "PATH": os.defpath,
+        "LC_ALL": "C.UTF-8",
         "OPENSEARCH_JAVA_HOME": str(prefix / "lib" / "jvm"),
         "OPENSEARCH_PATH_CONF": str(folder / "config"),
         "OPENSEARCH_TMPDIR": str(folder / "tmp"),

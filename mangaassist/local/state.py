@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ class Running(BaseModel):
 
 
 class State(BaseModel):
+    home: Path
     supervisor: ProcessId
     engine_url: str | None = None
     ready: bool = False
@@ -37,10 +39,10 @@ class State(BaseModel):
     endpoints: dict[str, str] = {}
     """By boto3 service name, with `*` for the emulator."""
 
-    def write(self, home: Path) -> None:
-        draft = state_file(home).with_suffix(".tmp")
+    def write(self) -> None:
+        draft = state_file(self.home).with_suffix(".tmp")
         draft.write_text(self.model_dump_json(indent=1))
-        draft.replace(state_file(home))
+        draft.replace(state_file(self.home))
 
 
 def state_file(home: Path) -> Path:
@@ -58,9 +60,11 @@ def hold_file(home: Path, service: str) -> Path:
 
 def read_state(home: Path) -> State | None:
     try:
-        return State.model_validate_json(state_file(home).read_bytes())
+        state = State.model_validate_json(state_file(home).read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValidationError):
         return None
+    # A copy of a home folder names processes that are not its own.
+    return state if state.home.resolve() == home.resolve() else None
 
 
 def running_state(home: Path) -> State:
@@ -79,8 +83,6 @@ def running_deployment(config: Config, home: Path | None = None) -> Deployment:
 
 def local_deployment(config: Config, outputs: dict[str, str], endpoints: dict[str, str]) -> Deployment:
     """Its clients use dummy credentials, and neither the user's AWS profile nor a proxy."""
-    import os
-
     import boto3
     import botocore.session
 

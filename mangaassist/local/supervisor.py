@@ -32,12 +32,12 @@ class _Child:
 
 
 class Supervisor:
-    def __init__(self, home: Path, state: State) -> None:
-        self.home = home
+    def __init__(self, state: State) -> None:
+        self.home = state.home
         self.state = state
         self._children: dict[str, _Child] = {}
-        shutil.rmtree(home / "hold", ignore_errors=True)
-        state.write(home)
+        shutil.rmtree(self.home / "hold", ignore_errors=True)
+        state.write()
 
     def start(self, *services: Service) -> None:
         for service in services:
@@ -77,7 +77,7 @@ class Supervisor:
             )
             by_name = {each.name: each for each in self.state.services} | {entry.name: entry}
             self.state.services = list(by_name.values())
-            self.state.write(self.home)
+            self.state.write()
 
     def _rotate_log(self, name: str, over: int) -> None:
         """Copy and truncate, since the service holds the file open."""

@@ -11,6 +11,7 @@ from mangaassist.adapters.bucket import files_prefix
 from mangaassist.adapters.publish import publish
 from mangaassist.adapters.registry import Registry
 from mangaassist.adapters.table import Event
+from mangaassist.catalog.client import catalog_status
 from mangaassist.config.names import Output
 from mangaassist.local.harness import wait_until
 from mangaassist.local.scripted import reply_tokens
@@ -174,6 +175,7 @@ async def test_without_dynamodb_nothing_is_acknowledged(local, shopper, fault):
         assert await history(client) == exchanges("first")
         await client.chat("second", id="m2")
         assert await history(client) == exchanges("first", "second")
+    assert catalog_status(local.deployment)["titles"] > 0, "the emulator has lost its functions"
 
 
 async def test_a_reply_that_cannot_be_stored_never_ends_in_done(local, shopper):

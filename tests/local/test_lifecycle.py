@@ -3,20 +3,23 @@
 import asyncio
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import uuid
+from pathlib import Path
 
 import psutil
 import pytest
 
 from mangaassist.cli.main import main
 from mangaassist.client import ChatClient
-from mangaassist.local import lifecycle
+from mangaassist.local import lifecycle, servers
 from mangaassist.local.harness import wait_until
 from mangaassist.local.processes import ProcessId, Service, free_port, running
-from mangaassist.local.state import Running, State, read_state
+from mangaassist.local.state import Running, State, read_state, state_file
 
 COMMAND = [sys.executable, "-m", "mangaassist"]
 BARE_ENGINE = """
@@ -46,10 +49,13 @@ def engine_url(tmp_path_factory):
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("MANGAASSIST_HOME", str(folder := tmp_path / "my 家"))
-    yield folder
-    lifecycle.stop(folder)
+def home(monkeypatch):
+    """Unlike pytest's folders, one that OpenSearch's user can enter, so that it meets the awkward name."""
+    with tempfile.TemporaryDirectory() as parent:
+        Path(parent).chmod(0o755)
+        monkeypatch.setenv("MANGAASSIST_HOME", str(folder := Path(parent).resolve() / "my 家"))
+        yield folder
+        lifecycle.stop(folder)
 
 
 def run(*arguments, **variables):
@@ -116,8 +122,19 @@ def test_a_deployment_keeps_its_data_through_a_crash_and_leaves_its_neighbour_al
         assert (foreground.wait(60), foreground.stdout.read()) == (0, b"")
 
     assert not alive(started)
-    assert not (home / "opensearch").is_symlink()
     assert local.cli("status").returncode == 0
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root runs OpenSearch as another user")
+def test_opensearch_data_that_its_user_cannot_reach_is_lent_out_and_returned(tmp_path):
+    (node := tmp_path / "node").mkdir()
+    (node / "index").write_text("titles")
+    for _ in range(2):  # The second start follows a crash.
+        service = servers.opensearch(tmp_path, free_port(), node)
+    lent = Path(service.env["OPENSEARCH_PATH_CONF"]).parent
+    assert subprocess.check_output(["cat", lent / "index"], user=service.user[0]) == b"titles"
+    servers.return_opensearch_data(node)
+    assert ((node / "index").read_text(), node.is_symlink(), lent.parent.exists()) == ("titles", False, False)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda n: n.name)
@@ -149,12 +166,19 @@ def test_a_missing_prerequisite_is_named_and_what_had_started_is_stopped(home, e
     ]
 
 
+def test_down_in_a_copy_of_a_home_stops_nothing(home, local):
+    home.mkdir()
+    shutil.copy(state_file(local.home), home)
+    assert lifecycle.stop(home) == []
+    assert lifecycle.report(local.home)["ready"]
+
+
 def test_down_spares_a_process_that_only_has_the_same_pid(home):
     home.mkdir()
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as stranger:
         earlier = ProcessId(stranger.pid, ProcessId.of(stranger.pid).started - 1)
         service = Running(name="redis", process=earlier, health="redis://127.0.0.1:1", stop_seconds=1)
-        State(supervisor=earlier, services=[service]).write(home)
+        State(home=home, supervisor=earlier, services=[service]).write()
         assert lifecycle.stop(home) == []
         assert stranger.poll() is None
 
