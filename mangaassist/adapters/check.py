@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mangaassist.adapters import peft_config, tensors
-from mangaassist.adapters.identity import same_base
+from mangaassist.adapters.identity import is_hub_id, other_family, same_base
 from mangaassist.adapters.target import MAX_CONFIG_BYTES, Target
 from mangaassist.adapters.version import CONFIG_FILE, WEIGHTS_FILE
 from mangaassist.adapters.weights import Inspection
@@ -77,13 +77,27 @@ def _check_config(folder: Path, target: Target, report: Report) -> peft_config.S
     report.config = config
     scaling, problems = peft_config.read_scaling(config)
     report.problems += problems + peft_config.feature_problems(config)
-    declared = str(config.get("base_model_name_or_path") or "")[:200]
-    if same_base(declared, target.names) == "different":
+    _check_identity(str(config.get("base_model_name_or_path") or "")[:200], target, report)
+    return scaling
+
+
+def _check_identity(declared: str, target: Target, report: Report) -> None:
+    verdict = same_base(declared, target.names)
+    if verdict == "different":
         report.problems.append(
             f"The adapter declares the base {declared}, but {target.names[0]} is served. Train on that one. "
             "If both are the same weights, add the first to rollout.base_aliases."
         )
-    return scaling
+    elif verdict == "unknown" and other_family(declared, target.base.model_type):
+        report.problems.append(
+            f"The adapter declares the base {declared}, but the base is a {target.base.model_type} model. "
+            "Train on the served one."
+        )
+    elif verdict == "unknown" and is_hub_id(declared):
+        report.warnings.append(
+            f"The base has no hub id to compare with {declared}, so only shapes were checked. "
+            "Make sure that it is that model."
+        )
 
 
 def _check_weights(folder: Path, scaling: peft_config.Scaling | None, target: Target, report: Report) -> None:

@@ -33,22 +33,14 @@ def fetch(s3: Any, bucket: str, version: str, folder: Path, target: Target) -> M
     return manifest
 
 
-def verify(folder: Path, version: str, target: Target) -> None:
-    """Check a folder that was fetched earlier, against the part of the hash that its name carries."""
-    _verify(folder, version, "sha256:" + version[-12:], target)
-
-
 def file_sha256(path: Path) -> bytes:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()
 
 
 def _verify(folder: Path, version: str, expected: str, target: Target) -> None:
-    try:
-        found = content_hash((folder / CONFIG_FILE).read_bytes(), file_sha256(folder / WEIGHTS_FILE))
-    except FileNotFoundError as error:
-        raise AdapterError(f"{version} lacks {Path(error.filename).name}. Fetch it again.") from None
-    if not found.startswith(expected):
+    found = content_hash((folder / CONFIG_FILE).read_bytes(), file_sha256(folder / WEIGHTS_FILE))
+    if found != expected:
         raise AdapterError(
             f"The files of {version} do not match its hash. Roll it back, prune it and publish it again."
         )

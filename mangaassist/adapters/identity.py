@@ -7,6 +7,7 @@ from typing import Literal
 _HUB_ID = re.compile(r"([A-Za-z0-9][\w.-]*)/([\w.-]+)")
 _SIZE = re.compile(r"(?<![a-z])\d+(\.\d+)?[bm](?![a-z])")
 _BUILD = re.compile(r"[-_.](awq|gptq|unsloth|bnb|int[48]|[48]-?bit|fp8|fp16|bf16|w\d+a\d+|quantized|hf)\b")
+_FAMILIES = ("llama", "mistral", "qwen2", "qwen3", "gemma", "phi")
 _PUBLISHERS = {"qwen", "meta-llama", "mistralai", "google", "microsoft", "huggingfacetb", "unsloth"}
 _FOLDERS = re.compile(
     r"model|checkpoint|ckpt|weight|output|cache|data|local|base|train|work|run|download|tmp|mnt|^hf$|^out$"
@@ -25,6 +26,16 @@ def same_base(declared: str, names: Sequence[str]) -> Literal["same", "different
     if not known or not (model := _model(declared, owners)):
         return "unknown"
     return "same" if model in known else "different"
+
+
+def is_hub_id(declared: str) -> bool:
+    return _model(declared, set()) is not None
+
+
+def other_family(declared: str, model_type: str) -> bool:
+    """For a base with no name: Llama 3 8B and Mistral 7B have the same shapes, but differ in type."""
+    named = tuple(family for family in _FAMILIES if re.search(rf"\b{family}", _model(declared, set()) or ""))
+    return bool(named) and model_type.startswith(_FAMILIES) and not model_type.startswith(named)
 
 
 def _model(name: str, owners: set[str]) -> str | None:

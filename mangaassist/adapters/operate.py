@@ -11,7 +11,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from mangaassist.adapters.bucket import files_prefix
 from mangaassist.adapters.fit import misfit
-from mangaassist.adapters.registry import Registry
+from mangaassist.adapters.registry import Registry, checked_note
 from mangaassist.adapters.route import Route, served_versions
 from mangaassist.adapters.steps import State, withdraw
 from mangaassist.adapters.table import Change, Event
@@ -92,7 +92,7 @@ def roll_back(
     registry: Registry, genre: str, *, only: str | None = None, to_base: bool = False, note: str = ""
 ) -> tuple[Route, Event]:
     """Remove the canary if there is one, or else go back from the stable version. One write does either."""
-    who = registry.who
+    note, who = checked_note(note), registry.who
 
     def decide(stored: Route) -> Change:
         route = stored.at(time.time())

@@ -10,14 +10,12 @@ from mangaassist.adapters import peft_config
 from mangaassist.adapters.bucket import files_prefix
 from mangaassist.adapters.check import Report, adapter_folder, check
 from mangaassist.adapters.fetch import file_sha256
-from mangaassist.adapters.registry import Registry
+from mangaassist.adapters.registry import Registry, checked_note
 from mangaassist.adapters.route import Route
 from mangaassist.adapters.table import Change, Event
 from mangaassist.adapters.version import CONFIG_FILE, WEIGHTS_FILE, AdapterError, Manifest, content_hash
 from mangaassist.deployment import Deployment
-from mangaassist.errors import InputError
 
-MAX_NOTE_CHARS = 1000
 _NUMBERING_ATTEMPTS = 16
 
 
@@ -32,12 +30,6 @@ class Published:
     manifest: Manifest
     created: bool
     warnings: Sequence[str]
-
-
-def checked_note(note: str) -> str:
-    if len(note) > MAX_NOTE_CHARS:
-        raise InputError(f"The note is over the limit of {MAX_NOTE_CHARS} characters. Shorten it.")
-    return note.encode(errors="replace").decode()
 
 
 def publish(

@@ -12,6 +12,14 @@ from mangaassist.config.names import Output
 from mangaassist.deployment import Deployment
 from mangaassist.errors import InputError
 
+MAX_NOTE_CHARS = 1000
+
+
+def checked_note(note: str) -> str:
+    if len(note) > MAX_NOTE_CHARS:
+        raise InputError(f"The note is over the limit of {MAX_NOTE_CHARS} characters. Shorten it.")
+    return note.encode(errors="replace").decode()
+
 
 class Registry:
     def __init__(self, deployment: Deployment) -> None:

@@ -52,7 +52,7 @@ class Route:
 
 
 def served_versions(routes: Iterable[Route], now: float) -> list[str]:
-    """Stable versions first, since they matter most to an instance that is short of time to preload."""
+    """Every version that takes an adapter slot."""
     current = [route.at(now) for route in routes]
     return [version for version in [r.stable for r in current] + [r.canary for r in current] if version]
 

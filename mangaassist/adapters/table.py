@@ -107,5 +107,5 @@ class AdapterTable:
 
 
 def live_versions(dynamodb: Any, table: str) -> list[str]:
-    """What an instance should have loaded: every stable version, then every canary."""
+    """Every stable version, then every canary."""
     return served_versions(AdapterTable(dynamodb, table).routes().values(), time.time())

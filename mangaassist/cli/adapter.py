@@ -159,13 +159,12 @@ def _rollout(args: argparse.Namespace, context: Context) -> Result:
 
 def _rollback(args: argparse.Namespace, context: Context) -> Result:
     from mangaassist.adapters.operate import roll_back
-    from mangaassist.adapters.publish import checked_note
     from mangaassist.adapters.status import describe
 
     registry = _registry(context)
     genre = registry.genre(args.genre, or_retired=True)
     only = args.only and registry.resolve(genre, args.only).version
-    route, event = roll_back(registry, genre, only=only, to_base=args.to_base, note=checked_note(args.note))
+    route, event = roll_back(registry, genre, only=only, to_base=args.to_base, note=args.note)
     text = f"Rolled back {event.version}. {genre} is served by {route.stable or 'the base model'}."
     return Result({"ok": True, "removed": event.version, **describe(route)}, text)
 

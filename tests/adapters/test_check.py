@@ -198,6 +198,16 @@ def test_only_a_hub_id_is_an_identity(declared, verdict):
     assert same_base(declared, [QWEN, declared]) == "same"
 
 
+def test_a_base_without_a_name_still_has_a_family(tmp_path):
+    write_adapter(tmp_path, base_model_name_or_path="meta-llama/Llama-3.1-8B-Instruct")
+    llama, mistral = (
+        check(tmp_path, Target(BaseShape.from_config(TINY | {"model_type": family}), 64, "bfloat16"))
+        for family in ("llama", "mistral")
+    )
+    assert llama.ok and "only shapes were checked" in llama.warnings[0]
+    assert "the base is a mistral model" in mistral.problems[0]
+
+
 def test_files_without_weights_are_refused(tmp_path):
     assert "is empty" in problems(write_adapter(tmp_path, tensors={}))
     hollow = {name: np.zeros(0, np.float32) for name in lora_tensors()}

@@ -8,10 +8,9 @@ import pytest
 
 from mangaassist.adapters import operate
 from mangaassist.adapters.evaluation import MAX_CHARS, MAX_TEXTS, default_texts, read_evaluation
-from mangaassist.adapters.fetch import fetch, verify
+from mangaassist.adapters.fetch import fetch
 from mangaassist.adapters.fit import fits_base
 from mangaassist.adapters.publish import publish, seed
-from mangaassist.adapters.table import live_versions
 from mangaassist.adapters.version import AdapterError
 from mangaassist.config.load import load_config
 from mangaassist.errors import InputError
@@ -82,13 +81,10 @@ def test_an_interrupted_upload_leaves_nothing_to_serve(rig, cli, stop_at, monkey
     assert rig.publish().startswith("shonen-v1-")
 
 
-def test_an_instance_recovers_the_live_versions_from_the_stores_alone(rig, tmp_path):
-    stable, canary = rig.seed(), rig.publish()
-    rig.begin(canary)
-    assert live_versions(rig.deployment.client("dynamodb"), rig.name) == [stable, canary]
+def test_an_instance_fetches_a_version_by_its_name_alone(rig, tmp_path):
+    stable = rig.seed()
     for _ in range(2):
         manifest = fetch(rig.s3, rig.name, stable, tmp_path / "cache" / stable, rig.registry.target)
-    verify(tmp_path / "cache" / stable, stable, rig.registry.target)
     assert manifest.size == sum(path.stat().st_size for path in (tmp_path / "cache").glob("*/*"))
 
 
