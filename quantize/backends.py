@@ -13,6 +13,7 @@ BITS = 4
 def llm_compressor(source: Path, output: Path, samples: list[list[int]], group_size: int) -> dict[str, Any]:
     from datasets import Dataset
     from llmcompressor import oneshot
+    from llmcompressor.core import reset_session
     from llmcompressor.modifiers.quantization import QuantizationModifier
     from llmcompressor.modifiers.transform.awq import AWQModifier
     from llmcompressor.pipelines.cache import IntermediatesCache
@@ -34,6 +35,7 @@ def llm_compressor(source: Path, output: Path, samples: list[list[int]], group_s
         shuffle_calibration_samples=False,
     )
     model.save_pretrained(output, save_compressed=True, max_shard_size="4GB")
+    reset_session()  # It would keep the model, and the gate needs that memory.
     return dict(read_json(output / "config.json")["quantization_config"])
 
 

@@ -5,6 +5,7 @@ and judges both formats and adopted checkpoints alike.
 """
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import safe_open
@@ -19,7 +20,7 @@ _AUTOAWQ_ORDER = (0, 4, 1, 5, 2, 6, 3, 7)
 
 class Checkpoint:
     def __init__(self, folder: Path) -> None:
-        files = [safe_open(path, framework="pt") for path in weight_files(folder)]
+        files: list[Any] = [safe_open(path, framework="pt") for path in weight_files(folder)]
         self._files = {name: file for file in files for name in file.keys()}  # noqa: SIM118
 
     def parameter(self, name: str) -> torch.Tensor | None:

@@ -25,7 +25,6 @@ Scales = dict[str, tuple[torch.Tensor, torch.Tensor]]
 _LORA_A = re.compile(r"base_model\.model\.(?P<layer>.+)\.lora_A\.weight")
 
 
-@torch.no_grad()
 def measure(
     task: Task,
     source: Path,
@@ -37,6 +36,7 @@ def measure(
     """One model is in memory throughout; its weights are replaced between measurements."""
     model = AutoModelForCausalLM.from_pretrained(source).eval()
     model.to(task.device, torch.bfloat16 if task.device == "cuda" else torch.float32)
+    model.requires_grad_(False)
     layers = target_layers(task.shapes)
 
     def score(label: str, adapter: Path | None = None, scales: Scales | None = None) -> float:

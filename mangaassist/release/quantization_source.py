@@ -11,6 +11,7 @@ from typing import Any
 
 import huggingface_hub as hub
 from huggingface_hub import errors as hub_errors
+from huggingface_hub.utils import httpx
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from mangaassist.config import paths
@@ -149,9 +150,10 @@ def check_adoptable(ready: Source, source: Source) -> int:
     """Return the group size of a 4-bit checkpoint that vLLM can serve in the source's place."""
     path = ready.small_files() / "config.json"
     config = folders.read_json(path) if path.exists() else {}
-    match config.get("quantization_config"):
-        case {"quant_method": "awq", "bits": 4, "group_size": int(size), "zero_point": True} as awq if (
-            str(awq.get("version", "gemm")).lower() == "gemm"
+    scheme: dict[str, Any] = config.get("quantization_config") or {}
+    match scheme:
+        case {"quant_method": "awq", "bits": 4, "group_size": int(size), "zero_point": True} if (
+            str(scheme.get("version", "gemm")).lower() == "gemm"
         ):
             pass
         case {"format": "pack-quantized", "config_groups": {"group_0": {"weights": weights}, **others}} if (
@@ -204,7 +206,7 @@ def _hub_errors(name: str) -> Iterator[None]:
             f"{name} is not a folder, and the hub has no such model open to you. Check the name; for a "
             "private or gated model, set HF_TOKEN to a token that may read it."
         ) from None
-    except (OSError, hub_errors.HTTPError) as error:
+    except (OSError, httpx.HTTPError) as error:
         reason = str(error).strip().partition("\n")[0].rstrip(".")
         raise MangaAssistError(
             f"{name} could not be read from the hub: {reason}. Check the name, the network and HF_TOKEN."
