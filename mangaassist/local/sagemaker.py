@@ -69,7 +69,7 @@ class _Front:
         background = Background()
         async with client_session() as self._session:
             for instance in self._instances:
-                background.start(instance.watch(self._session, "/ping"))
+                background.start(instance.watch("/ping"))
             yield
             await background.cancel()
 

@@ -24,12 +24,13 @@ class Target:
     def mark_down(self) -> None:
         self.failures = _FAILURES_UNTIL_UNHEALTHY
 
-    async def watch(self, session: aiohttp.ClientSession, path: str) -> None:
-        while True:
-            try:
-                async with asyncio.timeout(PING_TIMEOUT), session.get(self.url + path) as response:
-                    await response.read()
-                self.failures = 0 if response.status == 200 else self.failures + 1
-            except (aiohttp.ClientError, TimeoutError):
-                self.failures += 1
-            await asyncio.sleep(CHECK_SECONDS)
+    async def watch(self, path: str) -> None:
+        """Each check connects anew, or a server that has stopped listening would go on passing."""
+        async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(force_close=True)) as session:
+            while True:
+                try:
+                    async with asyncio.timeout(PING_TIMEOUT), session.get(self.url + path) as response:
+                        self.failures = 0 if response.status == 200 else self.failures + 1
+                except (aiohttp.ClientError, TimeoutError):
+                    self.failures += 1
+                await asyncio.sleep(CHECK_SECONDS)

@@ -59,7 +59,7 @@ class _Gateway:
         async with client_session() as self._session:
             self._balancer = Balancer(self._session, self._api.targets)
             for target in self._balancer.targets:
-                self._background.start(target.watch(self._session, self._api.health_path))
+                self._background.start(target.watch(self._api.health_path))
             self._background.start(self._expire())
             yield
             await self._background.cancel()
