@@ -123,16 +123,9 @@ def chat_alarms(scope: Construct, config: Config, alerts: Alerts, watched: Watch
             below=True,
         ),
         alarm(
-            "RolloutStopped", "A rollout ended without a promotion.", _stopped(watched.rollout), threshold=1
+            "RolloutErrors",
+            "A rollout step failed to run, which is not the same as refusing a version.",
+            metric("AWS/Lambda", "Errors", watched.rollout),
+            threshold=1,
         ),
     ]
-
-
-def _stopped(state_machine: Mapping[str, str]) -> cloudwatch.IMetric:
-    endings = ("Failed", "TimedOut", "Aborted")
-    return cloudwatch.MathExpression(
-        expression=" + ".join(f"FILL({ending.lower()}, 0)" for ending in endings),
-        using_metrics={e.lower(): metric("AWS/States", f"Executions{e}", state_machine) for e in endings},
-        period=Duration.minutes(1),
-        label="Rollouts stopped",
-    )

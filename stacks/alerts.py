@@ -57,7 +57,7 @@ class Alerts(Construct):
         below: bool = False,
     ) -> cloudwatch.Alarm:
         """Raised when the first of `periods`, out of the second, reach the threshold or fall below it."""
-        compare = cloudwatch.ComparisonOperator
+        compare, missing = cloudwatch.ComparisonOperator, cloudwatch.TreatMissingData
         alarm = cloudwatch.Alarm(
             scope,
             name,
@@ -70,7 +70,8 @@ class Alerts(Construct):
             ),
             datapoints_to_alarm=periods[0],
             evaluation_periods=periods[1],
-            treat_missing_data=cloudwatch.TreatMissingData.NOT_BREACHING,
+            # A count of faults is absent when all is well; a gauge, when its source is gone.
+            treat_missing_data=missing.BREACHING if below else missing.NOT_BREACHING,
         )
         alarm.add_alarm_action(actions.SnsAction(self.topic))
         return alarm

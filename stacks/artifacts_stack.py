@@ -8,7 +8,7 @@ from mangaassist.config.environment import Config
 from mangaassist.config.names import Output, Stack
 from stacks.base import EnvironmentStack
 from stacks.jobs import BUILDS_PREFIX, JOBS_PREFIX, ImageBuilder, QuantizeRole
-from stacks.storage import Storage
+from stacks.storage import Storage, by_name
 
 
 class ArtifactsStack(EnvironmentStack):
@@ -34,8 +34,10 @@ class ArtifactsStack(EnvironmentStack):
         self.output(Output.MODEL_BUCKET, self.model_bucket.bucket_name)
         self.output(Output.ADAPTER_BUCKET, self.adapter_bucket.bucket_name)
         self.output(Output.CATALOG_BUCKET, self.catalog_bucket.bucket_name)
-        self.output(Output.VLLM_REPOSITORY, self.vllm_repository.repository_uri)
-        self.output(Output.ORCHESTRATOR_REPOSITORY, self.orchestrator_repository.repository_uri)
+        self.output(Output.VLLM_REPOSITORY, by_name(builder, self.vllm_repository).repository_uri)
+        self.output(
+            Output.ORCHESTRATOR_REPOSITORY, by_name(builder, self.orchestrator_repository).repository_uri
+        )
         self.output(Output.BUILD_PROJECT, builder.project.project_name)
         self.output(Output.QUANTIZE_ROLE, quantize.role.role_arn)
 

@@ -121,10 +121,12 @@ class ChatStack(EnvironmentStack):
             service=orchestrator.service_dimensions,
             targets=orchestrator.target_dimensions,
             search=data.search.dimensions,
-            rollout={"StateMachineArn": rollout.state_machine.state_machine_arn},
+            rollout={"FunctionName": rollout.function.function_name},
         )
-        alarms = [*chat_alarms(self, config, data.alerts, watched), *model.alarms]
-        Dashboard(self, "Dashboard", config=config, watched=watched, alarms=alarms)
+        alarms = chat_alarms(self, config, data.alerts, watched)
+        for alarm in alarms:  # Otherwise a first deploy would raise them while its tasks start.
+            alarm.node.add_dependency(orchestrator.service.node.find_child("Service"))
+        Dashboard(self, "Dashboard", config=config, watched=watched, alarms=[*alarms, *model.alarms])
 
         self._name_hosts(config, gateway, page)
         self.output(Output.WEBSOCKET_URL, gateway.url)
@@ -202,8 +204,6 @@ def _grant(
         [stored.model_bucket.arn_for_objects(f"*/{name}") for name in _TOKENIZER_FILES],
         "Tasks of the last release may start, and read their own model's tokenizer, during a deploy.",
     )
-    # Without it, S3 answers 403 for a missing file, and a model may have no chat_template.jinja.
-    allow(role, ["s3:ListBucket"], [stored.model_bucket.bucket_arn])
     allow(
         role,
         [
@@ -214,10 +214,5 @@ def _grant(
         [endpoint_arn(orchestrator, model.endpoint_name)],
     )
     allow(role, ["execute-api:ManageConnections"], [gateway.connections_arn], "One ARN for each connection.")
-    indexes = f"{data.search.arn}/catalog*"
-    renamed = "Each import makes an index with a new name."
-    allow(role, ["es:ESHttpGet"], [indexes], renamed)
-    # Any other POST could write.
-    allow(
-        role, ["es:ESHttpPost"], [f"{indexes}/{verb}" for verb in ("_search", "_msearch", "_mget")], renamed
-    )
+    # The one path that retrieval uses. Any other POST could write.
+    allow(role, ["es:ESHttpPost"], [f"{data.search.arn}/catalog/_msearch"])

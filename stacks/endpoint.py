@@ -72,7 +72,9 @@ class Endpoint(Construct):
                 ),
             ),
         )
-        endpoint_config = CfnEndpointConfig(self, "Config", production_variants=[variant])
+        # SageMaker refuses an update to the config that it already runs, so a new policy brings a new one.
+        config_id = "Config" if rollback_alarms else "UnguardedConfig"
+        endpoint_config = CfnEndpointConfig(self, config_id, production_variants=[variant])
         self.config_name = endpoint_config.attr_endpoint_config_name
         self.resource = CfnEndpoint(
             self,
@@ -93,6 +95,7 @@ def _weights(uri: str) -> CfnModel.ModelDataSourceProperty:
 
 
 def _blue_green(instances: int, alarms: Sequence[cloudwatch.IAlarm]) -> CfnEndpoint.DeploymentConfigProperty:
+    named = [CfnEndpoint.AlarmProperty(alarm_name=alarm.alarm_name) for alarm in alarms]
     # A canary may be at most half of the fleet.
     canary = CfnEndpoint.CapacitySizeProperty(type="INSTANCE_COUNT", value=1) if instances > 1 else None
     return CfnEndpoint.DeploymentConfigProperty(
@@ -105,9 +108,7 @@ def _blue_green(instances: int, alarms: Sequence[cloudwatch.IAlarm]) -> CfnEndpo
             termination_wait_in_seconds=WATCH_SECONDS,
             maximum_execution_timeout_in_seconds=2 * START_SECONDS + 4 * WATCH_SECONDS,
         ),
-        auto_rollback_configuration=CfnEndpoint.AutoRollbackConfigProperty(
-            alarms=[CfnEndpoint.AlarmProperty(alarm_name=alarm.alarm_name) for alarm in alarms]
-        ),
+        auto_rollback_configuration=CfnEndpoint.AutoRollbackConfigProperty(alarms=named) if named else None,
     )
 
 

@@ -19,6 +19,7 @@ from stacks.policy import service_role
 ROUTES = {"$connect": "connect", "$disconnect": "disconnect", "$default": "message"}
 _HEADERS = {
     "connectionId": "context.connectionId",
+    "requestId": "context.requestId",
     "shopper": "context.authorizer.principalId",
     "expiresAt": "context.authorizer.expires_at",
 }

@@ -39,6 +39,7 @@ FIXED_PROPERTIES = {
     "AWS::ECR::Repository": ("EncryptionConfiguration", "RepositoryName"),
     "AWS::OpenSearchService::Domain": (
         "DomainName",
+        "EngineMode",
         "EncryptionAtRestOptions",
         "NodeToNodeEncryptionOptions",
     ),

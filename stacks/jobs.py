@@ -45,7 +45,7 @@ class ImageBuilder(Construct):
         super().__init__(scope, name)
         group = logs.group(self, "Logs")
         role = service_role(self, "Role", "codebuild")
-        allow(role, WRITE_LOGS, [group.log_group_arn])
+        allow(role, [*WRITE_LOGS, "logs:CreateLogGroup"], [group.log_group_arn])
         allow(role, ["s3:ListBucket", "s3:GetBucketAcl", "s3:GetBucketLocation"], [source.bucket_arn])
         allow(role, ["s3:GetObject", "s3:GetObjectVersion"], [source.arn_for_objects("*")], _HASHED_KEYS)
         allow(role, [*PULL_IMAGE, *_PUSH_IMAGE], [target.repository_arn for target in targets])

@@ -8,9 +8,16 @@ from aws_cdk import Annotations, CfnParameter, CfnRule, Fn, Stack
 from mangaassist.config.artifacts import LOCK_FILE, Artifacts
 from mangaassist.config.environment import Config
 from mangaassist.errors import ConfigError
+from mangaassist.release.locked import mismatches
 
 _NO_DIGEST = "sha256:" + "0" * 64
 _NO_PREFIX = "models/missing/"
+_KINDS = {
+    "model": ("model weights", "quantize"),
+    "vllm": ("model image", "build"),
+    "orchestrator": ("orchestrator image", "build"),
+}
+"""Each entry of the lock file: what it is, and the command that makes it."""
 
 
 @dataclass(frozen=True)
@@ -46,23 +53,15 @@ class Locked:
 
 
 def _problem(config: Config, artifacts: Artifacts) -> str | None:
-    model, vllm = artifacts.model, artifacts.vllm
-    missing = {}
-    if model is None:
-        missing["model weights"] = "quantize"
-    if vllm is None:
-        missing["model image"] = "build"
-    elif config.model.delivery == "image" and (model is None or vllm.model_digest != model.digest):
-        missing["model image with these weights baked in"] = "build"
-    elif config.model.delivery == "s3" and vllm.model_digest:
-        missing["model image without baked-in weights"] = "build"
-    if artifacts.orchestrator is None:
-        missing["orchestrator image"] = "build"
-    if not missing:
+    absent = {name: f"it has no {what}" for name, (what, _) in _KINDS.items() if not getattr(artifacts, name)}
+    problems = mismatches(config, artifacts) | absent
+    if not problems:
         return None
     cli = f"mangaassist --env {config.name}"
-    commands = " and ".join(f"`{cli} {command}`" for command in dict.fromkeys(missing.values()))
+    commands = dict.fromkeys(
+        f"`{cli} {command}`" for name, (_, command) in _KINDS.items() if name in problems
+    )
     return (
-        f"{LOCK_FILE} has no {' and no '.join(missing)} for {config.name}. "
-        f"Run {commands}, then deploy again; or run `{cli} deploy`, which does every step."
+        f"{LOCK_FILE} is not ready for {config.name}: {'; '.join(problems.values())}. "
+        f"Run {' and '.join(commands)}, then deploy again; or run `{cli} deploy`, which does every step."
     )

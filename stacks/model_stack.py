@@ -63,7 +63,6 @@ class ModelStack(EnvironmentStack):
             environment=config.name,
             adapter_bucket=stored.adapter_bucket.bucket_name,
             adapter_table=data.adapter_table.table_name,
-            base_model=locked.base_model,
             engine_flags=tuple(sizing.engine_flags),
             dtype=config.engine.dtype,
             max_lora_rank=config.engine.max_lora_rank,
@@ -85,16 +84,17 @@ class ModelStack(EnvironmentStack):
             routing_threshold=sizing.routing_threshold,
             role=self._role(stored, data, reads_weights=not baked),
             placement=network.place(self, Part.ENDPOINT),
-            rollback_alarms=self.alarms,
+            rollback_alarms=self.alarms if config.operations.rollback_on_alarms else (),
         )
-        scaling = EndpointScaling(
-            self,
-            "Scaling",
-            endpoint_name=self.endpoint_name,
-            config=config.endpoint,
-            streams_per_instance=sizing.scaling_target,
-        )
-        scaling.node.add_dependency(endpoint.resource)
+        if config.operations.autoscaling:
+            scaling = EndpointScaling(
+                self,
+                "Scaling",
+                endpoint_name=self.endpoint_name,
+                config=config.endpoint,
+                streams_per_instance=sizing.scaling_target,
+            )
+            scaling.node.add_dependency(endpoint.resource)
 
         self.output(Output.ENDPOINT, endpoint.resource.attr_endpoint_name)
         self.output(Output.ENDPOINT_CONFIG, endpoint.config_name)

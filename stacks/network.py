@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import cast
 
-from aws_cdk import Fn
+from aws_cdk import Annotations, Fn
 from aws_cdk import aws_ec2 as ec2
 from constructs import Construct
 
@@ -83,13 +83,18 @@ def new_vpc(scope: Construct, config: NetworkConfig, zone_ids: Sequence[str], lo
 
 def existing_vpc(scope: Construct, config: ExistingVpc) -> ec2.IVpc:
     """Described, not looked up, so that synthesis stays offline. No resource reads the zones' names."""
-    return ec2.Vpc.from_vpc_attributes(
+    vpc = ec2.Vpc.from_vpc_attributes(
         scope,
         "Vpc",
         vpc_id=config.vpc_id,
         availability_zones=[Fn.select(index, Fn.get_azs()) for index in range(len(config.subnet_ids))],
         private_subnet_ids=list(config.subnet_ids),
     )
+    for subnet in vpc.private_subnets:
+        Annotations.of(subnet).acknowledge_warning(
+            "@aws-cdk/aws-ec2:noSubnetRouteTableId", "No route is added."
+        )
+    return vpc
 
 
 class Firewall(Construct):

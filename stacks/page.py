@@ -25,7 +25,7 @@ class Page(Construct):
         super().__init__(scope, name)
         # Every deploy fills it again, so it is never retained.
         self._bucket = private_bucket(self, "Bucket", RemovalPolicy.DESTROY)
-        certificate = domain and acm.Certificate.from_certificate_arn(self, "Tls", domain.certificate_arn)
+        tls = acm.Certificate.from_certificate_arn(self, "Tls", domain.certificate_arn) if domain else None
         self.distribution = cloudfront.Distribution(
             self,
             "Distribution",
@@ -36,7 +36,7 @@ class Page(Construct):
                 response_headers_policy=self._headers(connects_to),
             ),
             domain_names=[domain.name] if domain else None,
-            certificate=certificate,
+            certificate=tls,
         )
         self.url = f"https://{domain.name if domain else self.distribution.distribution_domain_name}/"
 

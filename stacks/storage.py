@@ -60,7 +60,7 @@ class Storage:
 
 
 def by_name(scope: Construct, repository: ecr.IRepository) -> ecr.IRepository:
-    """Another stack's repository, with a plain URI in place of one cut out of its ARN at deploy time."""
+    """The same repository, with a plain URI in place of one cut out of its ARN at deploy time."""
     return ecr.Repository.from_repository_name(scope, repository.node.id, repository.repository_name)
 
 

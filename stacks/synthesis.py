@@ -7,10 +7,9 @@ from typing import Any
 import aws_cdk as cdk
 from cdk_nag import AwsSolutionsChecks
 
-from mangaassist.config.artifacts import LOCK_FILE, Artifacts, read_artifacts
+from mangaassist.config.artifacts import Artifacts
 from mangaassist.config.environment import Config
-from mangaassist.config.load import load_config
-from mangaassist.errors import ConfigError, MangaAssistError
+from mangaassist.errors import MangaAssistError
 from mangaassist.planner.sizing import size
 from stacks import guard
 from stacks.artifacts_stack import ArtifactsStack
@@ -21,14 +20,9 @@ from stacks.model_stack import ModelStack
 from stacks.network_stack import NetworkStack
 
 
-def synthesize(root: Path) -> None:
+def synthesize(config: Config, artifacts: Artifacts, root: Path) -> None:
     app = new_app(root)
-    name = app.node.try_get_context("env")
-    if name is None:
-        raise ConfigError("No environment is chosen. Add `-c env=NAME`, such as `-c env=dev`.")
-    config = load_config(str(name), root)
-    lock_path = root / (app.node.try_get_context("artifacts") or LOCK_FILE)
-    declare(app, config, read_artifacts(lock_path, config.name), root)
+    declare(app, config, artifacts, root)
     app.synth()
 
 

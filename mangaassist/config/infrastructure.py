@@ -173,6 +173,10 @@ class OperationsConfig(Section):
     """The 95th percentile of time to first token above which an alarm is raised."""
     error_percent: float = Field(5, gt=0, le=100)
     """The share of chats that may fail before an alarm is raised."""
+    autoscaling: bool = True
+    """Whether the endpoint's fleet follows load. SageMaker changes its instance type only while off."""
+    rollback_on_alarms: bool = True
+    """Whether alarms roll back an endpoint update. Turn it off to replace a fleet that keeps one firing."""
 
     @model_validator(mode="after")
     def _role_has_a_use(self) -> Self:

@@ -1,0 +1,432 @@
+Description: 'MangaAssist prod: weights, images, adapters and catalogs'
+Outputs:
+  AdapterBucket:
+    Value: <AdapterBucket262ECB86>
+  BuildProject:
+    Value: <BuilderProject27328D1D>
+  CatalogBucket:
+    Value: <CatalogBucket5819BC2E>
+  ModelBucket:
+    Value: <ModelBucketB33D855B>
+  OrchestratorRepository:
+    Value: 111122223333.dkr.ecr.us-east-1.amazonaws.com/<OrchestratorRepositoryBBC83240>
+  PublishOutputFnGetAttAdapterBucket262ECB86Arn4FA943BD:
+    Value: <AdapterBucket262ECB86.Arn>
+  PublishOutputFnGetAttCatalogBucket5819BC2EArnF9649DC2:
+    Value: <CatalogBucket5819BC2E.Arn>
+  PublishOutputFnGetAttModelBucketB33D855BArn43B2AEC7:
+    Value: <ModelBucketB33D855B.Arn>
+  PublishOutputFnGetAttVllmRepositoryDD261C0AArnE762E4DC:
+    Value: <VllmRepositoryDD261C0A.Arn>
+  PublishOutputRefAdapterBucket262ECB86C428FE5B:
+    Value: <AdapterBucket262ECB86>
+  PublishOutputRefCatalogBucket5819BC2E4D01D1A0:
+    Value: <CatalogBucket5819BC2E>
+  PublishOutputRefModelBucketB33D855B59E278E6:
+    Value: <ModelBucketB33D855B>
+  PublishOutputRefOrchestratorRepositoryBBC832409146B9B1:
+    Value: <OrchestratorRepositoryBBC83240>
+  PublishOutputRefVllmRepositoryDD261C0A0996E24C:
+    Value: <VllmRepositoryDD261C0A>
+  QuantizeRoleArn:
+    Value: <QuantizeRoleCA4C3A24.Arn>
+  VllmRepository:
+    Value: 111122223333.dkr.ecr.us-east-1.amazonaws.com/<VllmRepositoryDD261C0A>
+Parameters:
+  BootstrapVersion:
+    Default: /cdk-bootstrap/hnb659fds/version
+    Description: Version of the CDK Bootstrap resources in this environment, automatically retrieved from SSM Parameter
+      Store. [cdk:skip]
+    Type: AWS::SSM::Parameter::Value<String>
+Resources:
+  AccessLogBucketDA470295:
+    DeletionPolicy: Retain
+    Properties:
+      BucketEncryption:
+        ServerSideEncryptionConfiguration:
+        - ServerSideEncryptionByDefault:
+            SSEAlgorithm: AES256
+      LifecycleConfiguration:
+        Rules:
+        - ExpirationInDays: 30
+          Status: Enabled
+      OwnershipControls:
+        Rules:
+        - ObjectOwnership: BucketOwnerEnforced
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        BlockPublicPolicy: true
+        IgnorePublicAcls: true
+        RestrictPublicBuckets: true
+    Type: AWS::S3::Bucket
+    UpdateReplacePolicy: Retain
+  AccessLogBucketPolicyF52D2D01:
+    Properties:
+      Bucket: <AccessLogBucketDA470295>
+      PolicyDocument:
+        Statement:
+        - Action: s3:*
+          Condition:
+            Bool:
+              aws:SecureTransport: 'false'
+          Effect: Deny
+          Principal:
+            AWS: '*'
+          Resource:
+          - <AccessLogBucketDA470295.Arn>
+          - <AccessLogBucketDA470295.Arn>/*
+        - Action: s3:PutObject
+          Condition:
+            ArnLike:
+              aws:SourceArn: <ModelBucketB33D855B.Arn>
+            StringEquals:
+              aws:SourceAccount: '111122223333'
+          Effect: Allow
+          Principal:
+            Service: logging.s3.amazonaws.com
+          Resource: <AccessLogBucketDA470295.Arn>/ModelBucket/*
+        - Action: s3:PutObject
+          Condition:
+            ArnLike:
+              aws:SourceArn: <AdapterBucket262ECB86.Arn>
+            StringEquals:
+              aws:SourceAccount: '111122223333'
+          Effect: Allow
+          Principal:
+            Service: logging.s3.amazonaws.com
+          Resource: <AccessLogBucketDA470295.Arn>/AdapterBucket/*
+        - Action: s3:PutObject
+          Condition:
+            ArnLike:
+              aws:SourceArn: <CatalogBucket5819BC2E.Arn>
+            StringEquals:
+              aws:SourceAccount: '111122223333'
+          Effect: Allow
+          Principal:
+            Service: logging.s3.amazonaws.com
+          Resource: <AccessLogBucketDA470295.Arn>/CatalogBucket/*
+        Version: '2012-10-17'
+    Type: AWS::S3::BucketPolicy
+  AdapterBucket262ECB86:
+    DeletionPolicy: Retain
+    Properties:
+      BucketEncryption:
+        ServerSideEncryptionConfiguration:
+        - ServerSideEncryptionByDefault:
+            SSEAlgorithm: AES256
+      LifecycleConfiguration:
+        Rules:
+        - AbortIncompleteMultipartUpload:
+            DaysAfterInitiation: 1
+          NoncurrentVersionExpiration:
+            NoncurrentDays: 30
+          Status: Enabled
+      LoggingConfiguration:
+        DestinationBucketName: <AccessLogBucketDA470295>
+        LogFilePrefix: AdapterBucket/
+      OwnershipControls:
+        Rules:
+        - ObjectOwnership: BucketOwnerEnforced
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        BlockPublicPolicy: true
+        IgnorePublicAcls: true
+        RestrictPublicBuckets: true
+      VersioningConfiguration:
+        Status: Enabled
+    Type: AWS::S3::Bucket
+    UpdateReplacePolicy: Retain
+  AdapterBucketPolicy2FD75A3D:
+    Properties:
+      Bucket: <AdapterBucket262ECB86>
+      PolicyDocument:
+        Statement:
+        - Action: s3:*
+          Condition:
+            Bool:
+              aws:SecureTransport: 'false'
+          Effect: Deny
+          Principal:
+            AWS: '*'
+          Resource:
+          - <AdapterBucket262ECB86.Arn>
+          - <AdapterBucket262ECB86.Arn>/*
+        Version: '2012-10-17'
+    Type: AWS::S3::BucketPolicy
+  BuilderLogs6801DD70:
+    DeletionPolicy: Retain
+    Properties:
+      RetentionInDays: 30
+    Type: AWS::Logs::LogGroup
+    UpdateReplacePolicy: Retain
+  BuilderProject27328D1D:
+    DependsOn:
+    - BuilderRoleDefaultPolicy5040CB6E
+    - BuilderRole50DE68B6
+    Properties:
+      Artifacts:
+        Type: NO_ARTIFACTS
+      Cache:
+        Type: NO_CACHE
+      EncryptionKey: alias/aws/s3
+      Environment:
+        ComputeType: BUILD_GENERAL1_LARGE
+        Image: aws/codebuild/standard:7.0
+        ImagePullCredentialsType: CODEBUILD
+        PrivilegedMode: true
+        Type: LINUX_CONTAINER
+      LogsConfig:
+        CloudWatchLogs:
+          GroupName: <BuilderLogs6801DD70>
+          Status: ENABLED
+      ServiceRole: <BuilderRole50DE68B6.Arn>
+      Source:
+        BuildSpec: "{\n  \"version\": \"0.2\",\n  \"phases\": {\n    \"build\": {\n      \"commands\": [\n        \"echo
+          'Start this project with: mangaassist build'\",\n        \"exit 1\"\n      ]\n    }\n  }\n}"
+        Type: NO_SOURCE
+      TimeoutInMinutes: 120
+    Type: AWS::CodeBuild::Project
+  BuilderRole50DE68B6:
+    Properties:
+      AssumeRolePolicyDocument:
+        Statement:
+        - Action: sts:AssumeRole
+          Effect: Allow
+          Principal:
+            Service: codebuild.amazonaws.com
+        Version: '2012-10-17'
+    Type: AWS::IAM::Role
+  BuilderRoleDefaultPolicy5040CB6E:
+    Properties:
+      PolicyDocument:
+        Statement:
+        - Action:
+          - logs:CreateLogGroup
+          - logs:CreateLogStream
+          - logs:PutLogEvents
+          Effect: Allow
+          Resource: <BuilderLogs6801DD70.Arn>
+        - Action:
+          - s3:GetBucketAcl
+          - s3:GetBucketLocation
+          - s3:ListBucket
+          Effect: Allow
+          Resource: <ModelBucketB33D855B.Arn>
+        - Action:
+          - s3:GetObject
+          - s3:GetObjectVersion
+          Effect: Allow
+          Resource: <ModelBucketB33D855B.Arn>/*
+        - Action:
+          - ecr:BatchCheckLayerAvailability
+          - ecr:BatchGetImage
+          - ecr:CompleteLayerUpload
+          - ecr:GetDownloadUrlForLayer
+          - ecr:InitiateLayerUpload
+          - ecr:PutImage
+          - ecr:UploadLayerPart
+          Effect: Allow
+          Resource:
+          - <OrchestratorRepositoryBBC83240.Arn>
+          - <VllmRepositoryDD261C0A.Arn>
+        - Action: ecr:GetAuthorizationToken
+          Effect: Allow
+          Resource: '*'
+        Version: '2012-10-17'
+      PolicyName: BuilderRoleDefaultPolicy5040CB6E
+      Roles:
+      - <BuilderRole50DE68B6>
+    Type: AWS::IAM::Policy
+  CatalogBucket5819BC2E:
+    DeletionPolicy: Retain
+    Properties:
+      BucketEncryption:
+        ServerSideEncryptionConfiguration:
+        - ServerSideEncryptionByDefault:
+            SSEAlgorithm: AES256
+      LifecycleConfiguration:
+        Rules:
+        - AbortIncompleteMultipartUpload:
+            DaysAfterInitiation: 1
+          NoncurrentVersionExpiration:
+            NoncurrentDays: 30
+          Status: Enabled
+        - ExpirationInDays: 7
+          Prefix: imports/
+          Status: Enabled
+      LoggingConfiguration:
+        DestinationBucketName: <AccessLogBucketDA470295>
+        LogFilePrefix: CatalogBucket/
+      OwnershipControls:
+        Rules:
+        - ObjectOwnership: BucketOwnerEnforced
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        BlockPublicPolicy: true
+        IgnorePublicAcls: true
+        RestrictPublicBuckets: true
+      VersioningConfiguration:
+        Status: Enabled
+    Type: AWS::S3::Bucket
+    UpdateReplacePolicy: Retain
+  CatalogBucketPolicyD48F3605:
+    Properties:
+      Bucket: <CatalogBucket5819BC2E>
+      PolicyDocument:
+        Statement:
+        - Action: s3:*
+          Condition:
+            Bool:
+              aws:SecureTransport: 'false'
+          Effect: Deny
+          Principal:
+            AWS: '*'
+          Resource:
+          - <CatalogBucket5819BC2E.Arn>
+          - <CatalogBucket5819BC2E.Arn>/*
+        Version: '2012-10-17'
+    Type: AWS::S3::BucketPolicy
+  ModelBucketB33D855B:
+    DeletionPolicy: Retain
+    Properties:
+      BucketEncryption:
+        ServerSideEncryptionConfiguration:
+        - ServerSideEncryptionByDefault:
+            SSEAlgorithm: AES256
+      LifecycleConfiguration:
+        Rules:
+        - AbortIncompleteMultipartUpload:
+            DaysAfterInitiation: 1
+          NoncurrentVersionExpiration:
+            NoncurrentDays: 30
+          Status: Enabled
+        - ExpirationInDays: 7
+          Prefix: builds/
+          Status: Enabled
+        - ExpirationInDays: 14
+          Prefix: jobs/
+          Status: Enabled
+      LoggingConfiguration:
+        DestinationBucketName: <AccessLogBucketDA470295>
+        LogFilePrefix: ModelBucket/
+      OwnershipControls:
+        Rules:
+        - ObjectOwnership: BucketOwnerEnforced
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        BlockPublicPolicy: true
+        IgnorePublicAcls: true
+        RestrictPublicBuckets: true
+      VersioningConfiguration:
+        Status: Enabled
+    Type: AWS::S3::Bucket
+    UpdateReplacePolicy: Retain
+  ModelBucketPolicy302A379E:
+    Properties:
+      Bucket: <ModelBucketB33D855B>
+      PolicyDocument:
+        Statement:
+        - Action: s3:*
+          Condition:
+            Bool:
+              aws:SecureTransport: 'false'
+          Effect: Deny
+          Principal:
+            AWS: '*'
+          Resource:
+          - <ModelBucketB33D855B.Arn>
+          - <ModelBucketB33D855B.Arn>/*
+        Version: '2012-10-17'
+    Type: AWS::S3::BucketPolicy
+  OrchestratorRepositoryBBC83240:
+    DeletionPolicy: Retain
+    Properties:
+      EmptyOnDelete: false
+      ImageScanningConfiguration:
+        ScanOnPush: true
+      ImageTagMutability: IMMUTABLE
+      RepositoryPolicyText:
+        Statement:
+        - Action:
+          - ecr:BatchGetImage
+          - ecr:GetDownloadUrlForLayer
+          Condition:
+            ArnLike:
+              aws:SourceArn: arn:aws:lambda:us-east-1:111122223333:function:*
+          Effect: Allow
+          Principal:
+            Service: lambda.amazonaws.com
+        Version: '2012-10-17'
+    Type: AWS::ECR::Repository
+    UpdateReplacePolicy: Retain
+  QuantizeRoleCA4C3A24:
+    Properties:
+      AssumeRolePolicyDocument:
+        Statement:
+        - Action: sts:AssumeRole
+          Effect: Allow
+          Principal:
+            Service: sagemaker.amazonaws.com
+        Version: '2012-10-17'
+    Type: AWS::IAM::Role
+  QuantizeRoleDefaultPolicyC9F9D888:
+    Properties:
+      PolicyDocument:
+        Statement:
+        - Action:
+          - logs:CreateLogGroup
+          - logs:CreateLogStream
+          - logs:DescribeLogStreams
+          - logs:PutLogEvents
+          Effect: Allow
+          Resource: arn:aws:logs:us-east-1:111122223333:log-group:/aws/sagemaker/TrainingJobs:*
+        - Action:
+          - cloudwatch:PutMetricData
+          - ecr:GetAuthorizationToken
+          Effect: Allow
+          Resource: '*'
+        - Action: s3:ListBucket
+          Effect: Allow
+          Resource: <ModelBucketB33D855B.Arn>
+        - Action: s3:GetObject
+          Effect: Allow
+          Resource: <ModelBucketB33D855B.Arn>/*
+        - Action:
+          - s3:AbortMultipartUpload
+          - s3:PutObject
+          Effect: Allow
+          Resource: <ModelBucketB33D855B.Arn>/jobs/*
+        - Action:
+          - ecr:BatchCheckLayerAvailability
+          - ecr:BatchGetImage
+          - ecr:GetDownloadUrlForLayer
+          Effect: Allow
+          Resource: arn:aws:ecr:us-east-1:*:repository/pytorch-training
+        Version: '2012-10-17'
+      PolicyName: QuantizeRoleDefaultPolicyC9F9D888
+      Roles:
+      - <QuantizeRoleCA4C3A24>
+    Type: AWS::IAM::Policy
+  VllmRepositoryDD261C0A:
+    DeletionPolicy: Retain
+    Properties:
+      EmptyOnDelete: false
+      ImageScanningConfiguration:
+        ScanOnPush: true
+      ImageTagMutability: IMMUTABLE
+    Type: AWS::ECR::Repository
+    UpdateReplacePolicy: Retain
+Rules:
+  CheckBootstrapVersion:
+    Assertions:
+    - Assert:
+        Fn::Not:
+        - Fn::Contains:
+          - - '1'
+            - '2'
+            - '3'
+            - '4'
+            - '5'
+          - <BootstrapVersion>
+      AssertDescription: CDK bootstrap stack version 6 required. Please run 'cdk bootstrap' with a recent version
+        of the CDK CLI.
