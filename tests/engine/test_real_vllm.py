@@ -1,0 +1,121 @@
+"""What only real vLLM can show about the launcher."""
+
+import json
+import re
+import subprocess
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from botocore.exceptions import ClientError
+
+from mangaassist.adapters.publish import publish
+from mangaassist.adapters.registry import Registry
+from mangaassist.config.names import Output
+from mangaassist.local.engine.command import SCRIPTS
+from mangaassist.local.engine.install import download_model
+from mangaassist.local.harness import wait_until
+from tests.support.adapter_folders import lora_tensors, write_adapter
+
+pytestmark = pytest.mark.engine
+
+TEXT = "A young swordsman leaves his village to find the rival who took everything from him."
+
+
+def invoke(real, **body):
+    runtime = real.deployment.client("sagemaker-runtime", retries={"total_max_attempts": 1})
+    answer = runtime.invoke_endpoint(
+        EndpointName=real.deployment.output(Output.ENDPOINT), Body=json.dumps(body)
+    )
+    return json.load(answer["Body"])
+
+
+def scores(real, model):
+    answer = invoke(real, model=model, prompt=TEXT, max_tokens=1, prompt_logprobs=0)
+    assert answer["model"] == model
+    return np.array(
+        [e["logprob"] for token in answer["choices"][0]["prompt_logprobs"][1:] for e in token.values()]
+    )
+
+
+def distance(first, second):
+    return np.abs(first - second).mean()
+
+
+def base_config(real):
+    return json.loads((download_model(real.config.model.source, None, print) / "config.json").read_text())
+
+
+def published(real, folder, **options):
+    write_adapter(folder, base_config(real), base_model_name_or_path=real.config.model.source, **options)
+    return publish(Registry(real.deployment), "horror", folder).manifest.version
+
+
+def launcher(real):
+    [service] = real.services("model").values()
+    return service
+
+
+def running_in_vllm(real):
+    command = next(
+        c for child in launcher(real).process.find().children() if "--port" in (c := child.cmdline())
+    )
+    with urllib.request.urlopen(f"http://127.0.0.1:{command[command.index('--port') + 1]}/metrics") as answer:
+        return float(re.search(r"^vllm:num_requests_running\S* (\S+)", answer.read().decode(), re.M)[1])
+
+
+def test_after_more_versions_than_vllm_holds_the_oldest_and_the_base_answer_as_before(real, tmp_path):
+    base = scores(real, "base")
+    count = real.config.adapter_slots + 1
+    versions = [published(real, tmp_path / str(seed), seed=seed, rank=4, scale=0.1) for seed in range(count)]
+    first = [scores(real, version) for version in versions]
+    # Every slot is taken now, and these share batches.
+    with ThreadPoolExecutor() as pool:
+        oldest, newest, base_again = pool.map(lambda m: scores(real, m), [versions[0], versions[-1], "base"])
+
+    apart = min(distance(first[0], other) for other in [base, *first[1:]])
+    assert apart > 0.2
+    assert (
+        max(distance(oldest, first[0]), distance(newest, first[-1]), distance(base_again, base)) < apart / 4
+    )
+
+
+def test_a_caller_that_leaves_ends_vllm_s_generation(real):
+    messages = [{"role": "user", "content": "Tell me a story."}]
+    body = {"model": "base", "messages": messages, "stream": True, "max_tokens": 4000, "ignore_eos": True}
+    url = launcher(real).health.replace("/ping", "/invocations")
+    with urllib.request.urlopen(url, json.dumps(body).encode()) as stream:
+        stream.readline()
+        wait_until(lambda: running_in_vllm(real) >= 1, "vLLM to count the request")
+    wait_until(lambda: running_in_vllm(real) == 0, "vLLM to abort the request", seconds=30)
+    wait_until(lambda: '"EngineKvUse"' in real.log("model"), "the launcher to report vLLM's gauges")
+
+
+def test_the_cpu_lora_path_adds_what_vllm_s_own_adds(engine_python):
+    script = Path(__file__).with_name("compare_lora_paths.py")
+    ran = subprocess.run(
+        [engine_python, script], env={"PYTHONPATH": str(SCRIPTS)}, capture_output=True, text=True
+    )
+    assert ran.returncode == 0, ran.stderr
+
+
+@pytest.mark.slow
+def test_finite_weights_that_overflow_cost_one_restart_and_then_the_base_is_itself_again(real, tmp_path):
+    base, restarts = scores(real, "base"), real.metric("EngineRestarts")
+    tensors = lora_tensors(base_config(real), rank=1, scale=1e18)
+    version = published(real, tmp_path, rank=1, tensors=tensors)
+    with pytest.raises(ClientError, match="not finite"):
+        scores(real, version)
+    wait_until(lambda: real.metric("EngineRestarts") == restarts + 1, "the launcher to restart vLLM")
+    wait_until(lambda: real.log("model").count("engine ready") == restarts + 2, "vLLM to start", 900)
+
+    def answers():
+        try:
+            return distance(scores(real, "base"), base) < 0.05
+        except ClientError:
+            return False
+
+    wait_until(answers, "the base to answer as before")
+    assert set(real.versions.values()) <= set(invoke(real, status="adapters")["loaded"])
