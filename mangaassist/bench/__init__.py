@@ -1,0 +1,1 @@
+"""A load generator that speaks the WebSocket protocol to any environment."""

@@ -1,0 +1,53 @@
+"""A sign-in token for each simulated shopper."""
+
+import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from mangaassist.deployment import Deployment
+from mangaassist.errors import InputError
+from mangaassist.signin import shopper_token
+
+MAX_FILE_BYTES = 32 * 1024 * 1024
+THREADS = 4
+"""Few enough to stay under Cognito's default request quotas."""
+_REPORT_EVERY = 50
+_TOKEN = re.compile(r"[\w-]+\.[\w-]+\.[\w-]+", re.ASCII)
+
+
+def sign_in(deployment: Deployment, count: int, progress: Callable[[str], None]) -> list[str]:
+    """Every run uses the same test users, so the pool holds no more than the largest run needed."""
+    if deployment.config.auth.issuer:
+        raise InputError(f"Only {deployment.config.auth.issuer} can sign shoppers in. Pass --tokens FILE.")
+    progress(f"Signing in {count} test shoppers")
+    cognito = deployment.client("cognito-idp", retries={"mode": "adaptive"})
+    # botocore makes its exception classes on first use. Threads that race to it get classes that differ.
+    _ = cognito.exceptions
+    tokens = []
+    with ThreadPoolExecutor(THREADS) as pool:
+        for token in pool.map(lambda n: shopper_token(deployment, f"bench-{n}", cognito), range(count)):
+            tokens.append(token)
+            if len(tokens) % _REPORT_EVERY == 0:
+                progress(f"Signed in {len(tokens)} of {count}")
+    return tokens
+
+
+def read_tokens(path: Path, count: int) -> list[str]:
+    """One token a line. Headings, comments, quotes and other columns are passed over."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over the limit of 32 MiB. Give a file with one token a line.")
+    # A token is ASCII, so dropping zero bytes reads UTF-16 as well.
+    words = re.split(r"[^\w.-]+", content.replace(b"\0", b"").decode("ascii", errors="replace"))
+    tokens = list(dict.fromkeys(word for word in words if word.startswith("eyJ") and _TOKEN.fullmatch(word)))
+    if len(tokens) < count:
+        raise InputError(
+            f"{path} holds {len(tokens)} different tokens, and {count} shoppers need one each. "
+            "Add more JWTs, one a line, or lower --shoppers."
+        )
+    return tokens[:count]
