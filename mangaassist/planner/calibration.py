@@ -11,11 +11,11 @@ class Calibration:
     """CUDA graphs, and what CUDA's libraries allocate."""
     bandwidth_efficiency: float = 0.82
     """The share of peak memory bandwidth that kernels reach."""
-    compute_efficiency: float = 0.49
+    compute_efficiency: float = 0.5
     """The share of peak FLOP/s that kernels reach."""
-    tflops_per_watt: float = 0.49
+    tflops_per_watt: float = 0.53
     """What a GPU sustains at its power limit, if that is less."""
-    layer_ms: float = 0.086
+    layer_ms: float = 0.087
     """What a layer's small kernels and the gaps between them add to every step."""
 
 
@@ -25,8 +25,8 @@ class MeasuredError:
 
     kv_tokens: float = 0.035
     ttft_ms: float = 0.26
-    tpot_ms: float = 0.14
-    output_tokens_per_s: float = 0.17
+    tpot_ms: float = 0.12
+    output_tokens_per_s: float = 0.2
 
 
 MEASURED_ERROR = MeasuredError()
