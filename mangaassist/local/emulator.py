@@ -113,6 +113,8 @@ async def main() -> None:
     # S3 writes objects to disk by itself, which leaves the settings of buckets.
     snapshot_on_change("s3", "s3", s3, re.compile(r"^/[^/]+/?$"))
     report_function_errors()
+    # A home that was deleted while running must not come back with half of its data.
+    ministack.save_all = lambda services: _STATE.exists() and persistence.save_all(services)
     config = Config()
     config.bind = [f"{LOOPBACK}:{os.environ['GATEWAY_PORT']}"]
     config.keep_alive_timeout = 75

@@ -1,6 +1,7 @@
 """The emulator keeps what it has acknowledged, even when it is killed."""
 
 import json
+import shutil
 import urllib.error
 import urllib.request
 
@@ -49,6 +50,12 @@ def test_tables_buckets_and_users_survive_repeated_kills(tmp_path):
         assert (
             cognito.admin_get_user(UserPoolId=pool, Username="alice")["UserAttributes"] == user["Attributes"]
         )
+
+
+def test_a_deleted_home_does_not_come_back(tmp_path):
+    with processes.running(servers.emulator(processes.free_port(), tmp_path / "aws"), tmp_path / "log"):
+        shutil.rmtree(tmp_path / "aws")
+    assert not (tmp_path / "aws").exists()
 
 
 def test_a_web_page_cannot_call_it(aws):
