@@ -57,7 +57,7 @@ def _verdict(plan: Plan) -> str:
         f"{_LIMITS[speed.bottleneck]}."
     )
     if cost:
-        verdict += f" The stack costs ${cost.per_month:,.0f} a month with {cost.instances} such instances."
+        verdict += f" The stack costs ${cost.per_month:,.0f} a month with a fleet of {cost.instances}."
     return verdict
 
 
@@ -134,7 +134,7 @@ def _simulation(service: Service) -> Part:
         return Part("Simulation", notes=[f"Left out for its size. `--requests {traffic.requests}` runs it."])
     load = f"{traffic.concurrency} chats {'sent together to' if traffic.burst else 'at once on'} one instance"
     if traffic.rate:
-        load = f"{traffic.rate:.3g} chats a second on {service.fleet.instances} instances"
+        load = f"{traffic.rate:.3g} chats a second on a fleet of {service.fleet.instances}"
     if spike := traffic.spike:
         load += f", {spike.factor:g} times that for {spike.seconds:g} s"
     notes = [
@@ -146,7 +146,7 @@ def _simulation(service: Service) -> Part:
     ]
     if traffic.rate and outcome.timeline:
         notes.append(
-            f"The fleet ended at {outcome.timeline[-1].instances} instances; a new one takes "
+            f"The fleet ended at {outcome.timeline[-1].instances}; a new instance takes "
             f"{service.fleet.startup_s:g} s to serve."
         )
     charts = [
@@ -179,8 +179,8 @@ def _cost(question: Question, cost: Cost | None) -> Part:
         return Part("Cost", notes=["No known instance type has this GPU. Give its price with --hourly."])
     prices = question.config.endpoint.prices
     notes = [
-        f"${cost.per_1000_chats:,.2f} per 1,000 chats, at {cost.chats_per_month:,} a month on "
-        f"{cost.instances} instances. Each hour of a further instance adds ${question.hourly:.2f}. Prices "
+        f"${cost.per_1000_chats:,.2f} per 1,000 chats, at {cost.chats_per_month:,} a month on a fleet of "
+        f"{cost.instances}. Each hour of a further instance adds ${question.hourly:.2f}. Prices "
         f"are on demand in {prices.region}, as of {prices.as_of}.",
         *(f"{name} is left out: add its price under endpoint.prices.nodes." for name in cost.unpriced),
     ]

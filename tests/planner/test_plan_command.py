@@ -3,11 +3,13 @@ import re
 import shlex
 
 import pytest
+import yaml
 from pytest import approx
 
 from mangaassist.cli.main import main
 from mangaassist.config.load import load_config
 from mangaassist.config.models import model_dimensions
+from mangaassist.config.paths import project_root
 from mangaassist.planner.scenario import find_gpu
 from mangaassist.planner.sizing import size
 
@@ -148,3 +150,11 @@ def test_the_report_stands_alone_and_keeps_names_as_text(tmp_path, capsys):
     assert "prediction" in text and "\x1b" not in text
     assert html.count("<svg") == 9 and "&lt;img src=x&gt;" in html
     assert not re.search(r"<(img|script|link)|https?:|\bnan\b|\binf\b", html)
+
+
+def test_the_manuals_examples_are_valid_configuration():
+    page = (project_root() / "docs" / "capacity.md").read_text()
+    examples = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
+    assert examples
+    for example in examples:
+        assert size(load_config("prod", overrides=yaml.safe_load(example))).slots_per_instance
