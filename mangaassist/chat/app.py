@@ -15,6 +15,7 @@ from mangaassist.aws.http import AwsHttp
 from mangaassist.chat.env import OrchestratorEnv
 from mangaassist.chat.server import Server
 from mangaassist.chat.services import Services
+from mangaassist.chat.tasks import stop
 from mangaassist.chat.tokenizer import ChatTokenizer
 from mangaassist.errors import ConfigError
 from mangaassist.telemetry.logs import fields
@@ -52,9 +53,8 @@ async def orchestrator(env: OrchestratorEnv, tokenizer: ChatTokenizer) -> AsyncI
         with suppress(StoreError):
             await services.routes.refresh()
         upkeep = (services.routes, services.outcomes, services.admission, services.cache, services.signals)
-        runner = web.AppRunner(
-            Server(services).application(), access_log=None, keepalive_timeout=_KEEPALIVE_SECONDS
-        )
+        server = Server(services)
+        runner = web.AppRunner(server.application(), access_log=None, keepalive_timeout=_KEEPALIVE_SECONDS)
         # If any upkeep fails the task ends, and is replaced, instead of running on without it.
         async with asyncio.TaskGroup() as group:
             loops = [group.create_task(part.run()) for part in upkeep]
@@ -66,10 +66,10 @@ async def orchestrator(env: OrchestratorEnv, tokenizer: ChatTokenizer) -> AsyncI
                 yield services
             finally:
                 log.info("draining", extra=fields(running=len(services.tasks)))
+                server.draining = True
                 await site.stop()
                 await services.tasks.drain(env.timeouts.drain)
                 await runner.cleanup()
                 await services.outcomes.flush()
-                for loop in loops:
-                    loop.cancel()
+                await stop(*loops)
         await services.redis.client.aclose()

@@ -21,8 +21,14 @@ log = logging.getLogger(__name__)
 
 class RedisLink:
     def __init__(self, url: str, password: str | None, timeout: float, metrics: Metrics) -> None:
+        # redis-py's own timeout uses `wait_for`, which before Python 3.12 can swallow a cancellation.
         pool = BlockingConnectionPool.from_url(
-            url, password=password, max_connections=64, socket_connect_timeout=2, socket_keepalive=True
+            url,
+            password=password,
+            max_connections=64,
+            socket_timeout=None,
+            socket_connect_timeout=2,
+            socket_keepalive=True,
         )
         self.client = Redis.from_pool(pool)
         self._timeout = timeout

@@ -39,6 +39,8 @@ class Report:
         if turn.state is State.DONE and turn.finish_reason != CANCELLED:
             values[Metric.PROMPT_TOKENS] = turn.usage["prompt_tokens"]
             values[Metric.CACHED_TOKENS] = turn.usage["cached_tokens"]
+            share = turn.usage["cached_tokens"] / max(1, turn.usage["prompt_tokens"])
+            values[Metric.CACHED_SHARE] = round(100 * share, 1)
             values[Metric.COMPLETION_TOKENS] = tokens = turn.usage["completion_tokens"]
             if first_token_at is not None and tokens > 1:
                 values[Metric.TIME_PER_TOKEN] = _ms((self.ended_at - first_token_at) / (tokens - 1))

@@ -26,6 +26,7 @@ class Server:
         self._services = services
         self._actions = Actions(services)
         self._expiries: set[asyncio.Task[None]] = set()
+        self.draining = False
 
     def application(self) -> web.Application:
         application = web.Application(client_max_size=2 * _MESSAGE_BYTES)
@@ -38,7 +39,7 @@ class Server:
 
     async def _health(self, _: web.Request) -> web.Response:
         """Replacing a task mends no store, so health depends on none."""
-        return web.json_response({"running": len(self._services.tasks)})
+        return web.json_response({"running": len(self._services.tasks)}, status=503 if self.draining else 200)
 
     async def _connect(self, request: web.Request) -> web.Response:
         connection_id = _connection_id(request)
@@ -72,7 +73,10 @@ class Server:
         work = self._actions.handle(body, connection) if expiry > time.time() else _dismiss(connection)
         # The work must not end with this request, if the gateway gives up on it or the task shuts down.
         await asyncio.wait([services.tasks.start(work)])
-        return web.Response()
+        response = web.Response()
+        if self.draining:
+            response.force_close()  # Or a connection that is kept alive would bring chats until the end.
+        return response
 
     async def _disconnect(self, request: web.Request) -> web.Response:
         connection_id = _connection_id(request)
@@ -86,7 +90,8 @@ class Server:
         left = asyncio.Event()
         with self._services.signals.on(signals.gone(connection.id), left.set):
             try:
-                await asyncio.wait_for(left.wait(), min(expiry - time.time(), _CONNECTION_SECONDS))
+                async with asyncio.timeout(min(expiry - time.time(), _CONNECTION_SECONDS)):
+                    await left.wait()
             except TimeoutError:
                 await _dismiss(connection)
 

@@ -9,6 +9,12 @@ _LAST_WORDS_SECONDS = 4
 log = logging.getLogger(__name__)
 
 
+async def stop(*tasks: asyncio.Task[Any]) -> None:
+    """Cancel until they have ended, since a library may swallow one cancellation."""
+    while pending := [task for task in tasks if task.cancel()]:
+        await asyncio.wait(pending, timeout=0.2)
+
+
 class Tasks:
     def __init__(self) -> None:
         self._running: set[asyncio.Task[None]] = set()

@@ -20,6 +20,7 @@ from mangaassist.chat.redis_link import digest
 from mangaassist.chat.report import Report
 from mangaassist.chat.services import Services
 from mangaassist.chat.stream import Usage
+from mangaassist.chat.tasks import stop
 
 FRAME_CHARS = 4000
 """At six bytes for the widest JSON escape, this many characters fit one frame."""
@@ -47,10 +48,7 @@ class TurnRunner:
             await asyncio.wait((answering, holding), return_when=asyncio.FIRST_COMPLETED)
         finally:
             # A shutdown that runs out of time cancels this task, and the shopper still gets an ending.
-            answering.cancel()
-            holding.cancel()
-            self._accepted.context.cancel()
-            await asyncio.wait((answering, holding))
+            await stop(answering, holding, self._accepted.context)
             self._conclude(answering, holding)
             await self._end()
 

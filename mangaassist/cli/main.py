@@ -6,6 +6,7 @@ chosen one is imported, which keeps `--help` instant.
 
 import argparse
 import importlib
+import io
 import json
 import os
 import sys
@@ -34,6 +35,9 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")  # Titles are Japanese in any locale.
     args = _parse(argv)
     try:
         result: Result = args.command_module.run(args, Context(args.env, args.json))

@@ -44,6 +44,7 @@ _UNITS = {
     Metric.TIME_TO_FIRST_TOKEN: "Milliseconds",
     Metric.TIME_PER_TOKEN: "Milliseconds",
     Metric.ENGINE_KV_USE: "Percent",
+    Metric.CACHED_SHARE: "Percent",
 }
 
 

@@ -1,6 +1,7 @@
 """Leases, fencing, and writes whose answers are lost."""
 
 import asyncio
+import contextlib
 import uuid
 
 import pytest
@@ -87,3 +88,14 @@ async def test_a_shutdown_that_runs_out_of_time_still_ends_each_chat(system):
     await asyncio.gather(*(task.tasks.drain(0.2) for task in system.tasks))
     assert (await shopper.until())[-1]["code"] == "interrupted"
     await eventually(lambda: system.engine.aborted == 1)
+
+
+async def test_a_turn_ends_though_a_library_swallows_its_cancellation(system, monkeypatch):
+    async def swallowing(_):
+        with contextlib.suppress(asyncio.CancelledError):
+            await asyncio.sleep(60)
+
+    for task in system.tasks:
+        monkeypatch.setattr(task.admission, "renew", swallowing)
+    system.engine.change(tokens=15, token_seconds=0.1)
+    assert (await (await system.shopper()).ask())[-1]["type"] == "done"
