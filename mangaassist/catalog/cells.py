@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 _EMPTY = {"", "-", "--", "—", "n/a", "#n/a", "na", "null", "none", "nan", "\\n", "[]", "unknown"}
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _INVISIBLE = re.compile(
     "[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )
@@ -39,13 +40,13 @@ def text(cell: object) -> str:
     """One line of plain text."""
     if isinstance(cell, list | dict):
         return ", ".join(texts(cell))
-    if isinstance(cell, float | Decimal) and abs(cell) < 1e15 and cell == int(cell):
+    if isinstance(cell, float | Decimal) and abs(float(cell)) < 1e15 and cell == int(cell):
         cell = int(cell)  # A spreadsheet stores the id 12 as 12.0.
     value = "" if cell is None else str(cell)
     if "&" in value:
         value = _ENTITY.sub(lambda entity: html.unescape(entity[0]), value)
     if not value.isprintable():
-        value = _INVISIBLE.sub("", value)
+        value = _INVISIBLE.sub("", _COLOUR_CODE.sub("", value))
     return unicodedata.normalize("NFC", " ".join(value.split()))
 
 
@@ -63,13 +64,13 @@ def prose(cell: object) -> str:
     return value
 
 
-def texts(cell: object, separators: str = "") -> list[str]:
+def texts(cell: object, separators: str = "", depth: int = 0) -> list[str]:
     """The items of a list, of a list written out as text, or of text joined by one of the separators."""
     if isinstance(cell, dict):
         named = [cell[key] for key in ("name", "title", "src", "url") if key in cell]
         cell = named[:1] or list(cell.values())
     if isinstance(cell, list):
-        return [item for part in cell for item in texts(part, separators)]
+        return [item for part in cell for item in texts(part, separators, depth + 1)] if depth < 5 else []
     if not separators or not isinstance(cell, str):
         return [value] if (value := optional(cell)) else []
     if re.match(r"""\s*[\[{]\s*['"]""", cell):

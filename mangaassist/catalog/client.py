@@ -1,6 +1,5 @@
 """Work on a deployment's catalog through its indexer."""
 
-import gzip
 import tempfile
 import time
 import uuid
@@ -14,8 +13,9 @@ from botocore.exceptions import BotoCoreError, ClientError, ConnectionClosedErro
 
 from mangaassist.catalog.env import UPLOAD_PREFIX
 from mangaassist.catalog.opensearch import Json
-from mangaassist.catalog.reader import ImportReport, read_catalog
+from mangaassist.catalog.reader import ImportReport
 from mangaassist.catalog.table import ReadOptions
+from mangaassist.catalog.upload import write_upload
 from mangaassist.config.names import Output
 from mangaassist.deployment import Deployment
 from mangaassist.errors import MangaAssistError
@@ -39,11 +39,7 @@ def import_catalog(
     bucket, key = deployment.output(Output.CATALOG_BUCKET), f"{UPLOAD_PREFIX}{uuid.uuid4().hex}.jsonl.gz"
     s3 = deployment.client("s3")
     with _reporting(f"Reading {path.name}", progress), tempfile.TemporaryFile() as upload:
-        with (
-            read_catalog(path, options) as (report, lines),
-            gzip.open(upload, "wb", compresslevel=1) as packed,
-        ):
-            packed.writelines(lines)
+        report = write_upload(path, options, upload)
         upload.seek(0)
         s3.put_object(Bucket=bucket, Key=key, Body=upload)
     try:

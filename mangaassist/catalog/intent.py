@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from mangaassist.catalog import phrases
 from mangaassist.catalog.mentions import Mention, listed_titles
@@ -15,6 +15,9 @@ from mangaassist.catalog.wishes import GenreNames, Wish, is_negated
 
 _TOPIC_WORDS = 3
 """More describing words than this tell a plot, in which a genre's name is only one more word."""
+_ASIDE_WORDS = 8
+"""Around a list of genres, this many other words are still only asides."""
+_TOPIC_MARKS = ("about", "with", "where", "featuring", "involving", "set", "in", "by", "no", "without")
 _CHAT_WORDS = 5
 """Small talk has no more describing words than this."""
 
@@ -39,6 +42,8 @@ class Intent:
     terms: list[str] = field(default_factory=list)
     excluded_terms: list[str] = field(default_factory=list)
     tells_plot: bool = False
+    needs_terms: bool = False
+    """Whether a title must match some term, because nothing else says that titles are wanted at all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,12 +80,16 @@ def understand(
     intent = Intent(Kind.RECOMMEND)
     for mention in mentions:
         (intent.rejected if _is_rejected(tokens, mention) else intent.subjects).append(mention.records[0])
-    is_plot = len(described) > _TOPIC_WORDS and not intent.subjects
+    lists_genres = _lists_genres(tokens, wishes)
+    is_plot = len(described) > (_ASIDE_WORDS if lists_genres else _TOPIC_WORDS) and not intent.subjects
     intent.tells_plot = is_plot and not intent.rejected and not outline.wants_others
     _add_genres(intent, tokens, wishes, described if is_plot else ())
+    if intent.required and not is_plot:
+        described = [at for at in described if _narrows_genre(tokens, at, wishes)]
     _add_terms(intent, tokens, described, named | _positions(wish for wish in wishes if wish.negated))
     if not mentions and not is_plot and _continues(outline, wishes, intent):
         intent.subjects = list(shown.latest)
+    intent.needs_terms = bool(intent.terms) and not (intent.subjects or wishes or outline.asks_for_titles)
     return intent
 
 
@@ -88,12 +97,29 @@ def _positions(spans: Iterable[Mention | Wish]) -> set[int]:
     return {at for span in spans for at in range(span.start, span.end)}
 
 
+def _lists_genres(tokens: Sequence[Token], wishes: Sequence[Wish]) -> bool:
+    return any(
+        other.negated or all(token.filler for token in tokens[one.end : other.start])
+        for one, other in pairwise(wishes)
+    )
+
+
+def _narrows_genre(tokens: Sequence[Token], at: int, wishes: Sequence[Wish]) -> bool:
+    """Whether a word is part of the wish, as in "a pirate adventure" or "a comedy about cats"."""
+    if tokens[at].japanese or any(at + 1 == wish.start for wish in wishes):
+        return True
+    clause = max(start for start in range(at + 1) if tokens[start].pause)
+    return any(token.word in _TOPIC_MARKS for token in tokens[clause:at])
+
+
 def _is_small_talk(outline: Outline, described: Sequence[str], wishes: Sequence[Wish], shown: Shown) -> bool:
     names_genre = any(not wish.mood or wish.negated for wish in wishes)
     service = sum(word in phrases.SERVICE for word in described)
     if service and not names_genre and (service == len(described) or outline.is_conversation):
         return True
-    if outline.asks_for_titles or (outline.wants_others and shown.latest):
+    if outline.asks_for_titles or len(wishes) > 1 or (outline.wants_others and shown.latest):
+        return False
+    if any(wish.negated and not wish.mood for wish in wishes):
         return False
     if not described and (names_genre or not wishes):
         return not wishes

@@ -122,7 +122,8 @@ def _is_japanese_name(spans: Spans, start: int, end: int, match: _Match) -> bool
     span = spans.tokens[start:end]
     length = sum(len(token.text) for token in span)
     describes = any(spans.describes[start:end])
-    alone = not any(spans.describes[:start]) and not any(spans.describes[end:])
+    others = (at for at, token in enumerate(spans.tokens) if token.japanese and not start <= at < end)
+    alone = not any(spans.describes[at] for at in others)
     if span[0].marked:
         return match.whole or alone
     if len(span) == 1 and span[0].glossed:

@@ -76,7 +76,8 @@ def forms(name: str) -> dict[str, tuple[Form, float]]:
 
 def lookup_keys(record: Record) -> tuple[set[str], set[str]]:
     """What the index files a title under: its names, and its main names and unusual words."""
-    whole, partial = set(), set()
+    whole: set[str] = set()
+    partial: set[str] = set()
     for name in all_names(record):
         for words, form in full_forms(name):
             (whole if form == Form.WHOLE else partial).add(loose_key(name_key("".join(words))))
@@ -89,8 +90,8 @@ def same_series(one: Record, other: Record, profile: Profile) -> bool:
     """Whether one is a sequel, side story or volume of the other. Catalogs seldom say, so this infers it."""
     return (
         any(_names_agree(a, b, profile) for a in all_names(one)[:3] for b in all_names(other)[:3])
-        or _tells_of(one, other)
-        or _tells_of(other, one)
+        or _tells_of(one, other, profile)
+        or _tells_of(other, one, profile)
         or not _characters(one.synopsis).isdisjoint(_characters(other.synopsis))
     )
 
@@ -133,14 +134,15 @@ def _outline(name: str) -> tuple[list[str], list[str]]:
     return said.get(Form.MAIN, whole), whole
 
 
-def _tells_of(teller: Record, told: Record) -> bool:
+def _tells_of(teller: Record, told: Record, profile: Profile) -> bool:
     """Whether one's synopsis names the other as its source."""
     name = _SUBTITLE.split(told.title, maxsplit=1)[0].strip()
     if len(name) < 4 or (at := teller.synopsis.find(name)) < 0:
         return False
     if _DERIVED.search(teller.synopsis[max(0, at - 60) : at + len(name) + 30]):
         return True
-    return len(name) > 6 and not all(map(_is_english, pieces(name)))
+    unusual = [word for word in pieces(name) if not _is_english(word)]
+    return len(name) > 4 and any(profile.count(stem(word)) <= _SERIES_SIZE for word in unusual)
 
 
 @lru_cache(maxsize=2048)

@@ -49,9 +49,13 @@ _QUESTIONS_SHOWN = _pattern(
     r"(?:that|this) one|which (?:one|is|has|would|should|do)|tell me more|how (?:many|much|long)",
     r"the (?:author|price|plot|ending|art|story)|it (?:\w+ )*(?:details|stock)|why",
 )
+_RECALLS = _pattern(
+    r"(?:what|which|why)(?: \w+)? did you|you just (?:said|mentioned|rec\w+|suggested)$|remind me what"
+)
 _WANTS_OTHERS = _pattern(
     r"(?<!tell me )more(?! about| details| info)|another|else|others?|similar|again|already",
-    rf"next(?! volume)|like {_IT}|keep (?:going|them coming|em coming)",
+    rf"next(?! volume)|like {_IT}|keep (?:going|them coming|em coming)|shorter|longer|newer|older",
+    rf"(?:ive|i have|i) (?:read|own|seen) (?:all (?:of )?)?(?:{_IT}|all)",
 )
 _REJECTS = _pattern(rf"different|instead|(?:none|neither) of|(?:not|(?:dont|didnt) like|hate|hated) {_IT}")
 _ASKS = _pattern(
@@ -108,7 +112,7 @@ class Outline:
     def questions_shown(self) -> bool:
         """Whether it asks about the titles just shown without naming one, as "is it long?" does."""
         asks = self._words & (phrases.ASKING | phrases.SERVICE) - {"recommend", "pick", "want", "order"}
-        return self._has(_QUESTIONS_SHOWN) and not (self.wants_others or asks)
+        return self._has(_RECALLS) or (self._has(_QUESTIONS_SHOWN) and not (self.wants_others or asks))
 
     @property
     def wants_others(self) -> bool:

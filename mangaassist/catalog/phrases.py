@@ -9,8 +9,8 @@ PRODUCT = word_set(
 ASKING = word_set(
     """recommend recommends recommended recommending recommendation recommendations reccomend recomend
     reccommend recomendation recomendations reccomendation reccomendations rec recs recc reccs suggest
-    suggestion suggestions something somethin smth sth anything looking searching want wanna wanted need
-    craving mood show gimme pick picks idea ideas options next similar another else others popular
+    suggestion suggestions something somethin smth sth anything looking searching want wants wanna wanted
+    need craving mood show gimme pick picks idea ideas options next similar another else others popular
     bestseller bestsellers bestselling trending surprise bored browse browsing classics beginner beginners
     seeking"""
 )
@@ -60,7 +60,8 @@ _CHAT = word_set(
     heavy free stand count hit hits scratch itch abt bout w n re etc store shop catalog catalogue selection
     far away put take make makes keep hold leave night saying completely thinking heard premise apart aside
     clear devoid drop lose cut easy low lacks spare wouldnt light wait decide tried stop beats bores boring
-    sucks excluded interest coming em lover lovers"""
+    sucks excluded interest coming em lover lovers gift birthday nephew niece time moment short shorter long
+    longer newer older tag tagged tags labelled labeled category steer steers mixes"""
 )
 FILLER = STOP_WORDS | PRODUCT | ASKING | PRAISE | NEGATION | SHOP | PLEASANTRY | _CHAT
 """A message of only these words describes no story."""

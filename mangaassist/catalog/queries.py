@@ -75,8 +75,10 @@ def recommendation(
     must_not: list[Json] = [{"terms": {"id": list(unwanted)}}, {"terms": {"genres": intent.excluded}}]
     must_not += [{"terms": {"terms": intent.excluded_terms}}] if intent.excluded_terms else []
     must_not += [] if adult else [{"term": {"adult": True}}]
-    query = {"should": should + described, "filter": filters, "must_not": must_not, "minimum_should_match": 1}
-    return _body({"bool": query}, size)
+    query: Json = {"should": should + described, "minimum_should_match": 1}
+    if intent.needs_terms:
+        query = {"should": should, "must": {"bool": {"should": described}}}
+    return _body({"bool": query | {"filter": filters, "must_not": must_not}}, size)
 
 
 def _resembling(liked: Sequence[Record], profile: Profile) -> list[Json]:

@@ -14,7 +14,7 @@ from mangaassist.catalog import cells
 from mangaassist.catalog.columns import match_columns
 from mangaassist.catalog.delimited import read_delimited
 from mangaassist.catalog.encoding import copy_as_utf8
-from mangaassist.catalog.json_items import read_json
+from mangaassist.catalog.json_items import looks_like_json, read_json
 from mangaassist.catalog.record import Record, RecordMaker, UnusableRowError, derived_id
 from mangaassist.catalog.table import ReadOptions, Skipped, Table
 from mangaassist.catalog.title import Title
@@ -23,12 +23,14 @@ from mangaassist.errors import InputError
 
 SAMPLE = Path(__file__).with_name("sample.csv")
 """Two hundred invented, model-written titles."""
+SAMPLE_QUERIES = SAMPLE.with_name("sample_queries.jsonl")
+"""Model-written, model-labelled queries about them."""
 
 MAX_FILE_BYTES = 500_000_000
 MAX_ROWS = 300_000
 _ORDERS = ("popularity", "rank", "score")
 _FOOTER = re.compile(
-    r"(#.*|(grand |sub)?totals?\b[\W\d]*\w*|(generated|exported|printed) (on|by|at|from) .*|合計)", re.I
+    r"(# .*|(grand |sub)?totals?(\W*\d.*|:)?|(generated|exported|printed) (on|by|at|from) .*|合計)", re.I
 )
 
 
@@ -101,7 +103,7 @@ def _open_table(path: Path, options: ReadOptions, stack: ExitStack) -> Table:
         raise InputError(f"{path} is empty. Export the catalog again.")
     if re.match(rb"<(\?xml|!doctype|html|table)", start, re.I):
         raise InputError(f"{path} is XML or HTML. Export the catalog as CSV, TSV, XLSX, JSON or JSON Lines.")
-    is_json = re.match(rb'\{|\[\s*[\[\]{"]', start) or path.suffix.lower() in (".jsonl", ".ndjson")
+    is_json = looks_like_json(start) or path.suffix.lower() in (".jsonl", ".ndjson")
     table = (read_json if is_json else read_delimited)(text, options)
     return Table(f"{table.format}, {encoding}", table.header, table.rows)
 
@@ -176,7 +178,7 @@ def _check_shape(values: Sequence[object], header: Sequence[str]) -> None:
         raise UnusableRowError("repeats the header")
     if len(header) > 2 and len(values) == 1:
         raise UnusableRowError(f"1 cell under {len(header)} headings")
-    if len(header) > 1 and _FOOTER.fullmatch(filled[0]) and len(filled) == 1:
+    if len(header) > 1 and _FOOTER.fullmatch(filled[0]) and all(map(cells.is_number, filled[1:])):
         raise UnusableRowError("a comment or a total, not a title")
 
 

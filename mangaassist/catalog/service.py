@@ -1,20 +1,16 @@
 """What the indexer Lambda does. It is the CLI's only way to OpenSearch, which sits inside the VPC."""
 
 import asyncio
-import gzip
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-
-import orjson
 
 from mangaassist.aws.http import AwsHttp
 from mangaassist.catalog.env import IndexerEnv
 from mangaassist.catalog.indexer import Indexer
 from mangaassist.catalog.opensearch import Json, OpenSearch
-from mangaassist.catalog.record import Record
 from mangaassist.catalog.retriever import Retriever
+from mangaassist.catalog.upload import read_upload
 from mangaassist.errors import MangaAssistError
 
 _CALL_SECONDS = 300
@@ -31,7 +27,7 @@ async def serve(event: Json, env: IndexerEnv, s3: Any) -> Json:
                     with tempfile.TemporaryDirectory() as folder:
                         upload = Path(folder, "catalog")
                         s3.download_file(env.catalog_bucket, key, str(upload))
-                        return await indexer.replace(lambda: _records(upload))
+                        return await indexer.replace(lambda: read_upload(upload))
                 case {"action": "restore"}:
                     return await indexer.restore()
                 case {"action": "status"}:
@@ -56,14 +52,3 @@ async def search_all(retriever: Retriever, queries: list[Json]) -> list[list[Jso
         return [{"id": title.id, "title": title.title, "genres": list(title.genres)} for title in titles]
 
     return await asyncio.gather(*map(search, queries))
-
-
-def _records(upload: Path) -> Iterator[Record]:
-    try:
-        with gzip.open(upload) as lines:
-            for line in lines:
-                yield Record(**orjson.loads(line))
-    except (gzip.BadGzipFile, EOFError, orjson.JSONDecodeError, TypeError) as error:
-        raise MangaAssistError(
-            f"The indexer cannot read the upload ({error}). Deploy the CLI's version and import again."
-        ) from error

@@ -16,7 +16,7 @@ _SPELLED_CHARS = 64
 _READ_IT = word_set(
     "loved liked likes loves enjoyed adored finished reread binged devoured dropped hated reading"
 )
-_COMPARES = _READ_IT | word_set("like love to as than about read")
+_COMPARES = _READ_IT | word_set("like love to as than about read resembles resembling")
 _INTRODUCES = (PRAISE | DISLIKE | SHOP | _COMPARES) | word_set(
     """abt is was does did has have got get s whats hows of in on with after for called named and or any into
     recommend start try order want find"""
@@ -72,13 +72,18 @@ class Spans:
         """What to look up by resemblance: the stretches that are short or odd, without the chat around."""
         stretches: list[list[int]] = []
         for at, token in enumerate(self.tokens):
-            if self.describes[at] or token.marked or (token.japanese and not token.glossed):
+            if (
+                self.describes[at]
+                or token.marked
+                or token.text.isdigit()
+                or (token.japanese and not token.glossed)
+            ):
                 if stretches and at - stretches[-1][-1] <= 3:
                     stretches[-1].append(at)
                 else:
                     stretches.append([at])
         odd = [run for run in stretches if any(self._is_odd(at) for at in run)]
-        runs = odd or [run for run in stretches if len(run) <= 4]
+        runs = odd or [run for run in stretches if len(run) <= 4 and any(self.describes[at] for at in run)]
         keys = ("".join(token.key for token in self.tokens[run[0] : run[-1] + 1]) for run in runs)
         return " ".join(f"_{key[:40]}_" for key in keys)[:_SPELLED_CHARS]
 
@@ -125,9 +130,9 @@ class Spans:
         if any(self.describes[start:end]) or len(span) > 4:
             return True
         # Some titles are all filler, such as Another.
-        return not all(t.word in STOP_WORDS or t.word in _PRONOUNS for t in span) and self._is_framed(
-            start, end
-        )
+        if all(token.word in STOP_WORDS or token.word in _PRONOUNS for token in span):
+            return False
+        return (len(span) > 2 or self._before(start) in _READ_IT) and self._is_framed(start, end)
 
     def _is_marked(self, start: int, end: int) -> bool:
         first, last = self.tokens[start], self.tokens[end - 1]

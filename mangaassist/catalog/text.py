@@ -69,7 +69,7 @@ def _romaji() -> dict[int, str]:
 
 
 _ROMAJI = _romaji()
-_SMALL_KANA = re.compile(r"~tu|(?<=[sc]h)i~y|(?<=j)i~y|[aiueo]?~")
+_SMALL_KANA = re.compile(r"~tu|(?<=[sc]h)i~y|(?<=j)i~y|[aiueo]?~(?!tu)")
 _NOT_IN_KEY = re.compile(r"[\W_]")
 _LONG_SOUND = re.compile(r"(?<=o)[ou]+|(?<=([a-z]))\1+|w(?=o)")
 

@@ -18,19 +18,19 @@ _ENDS_NEGATION = word_set(
     "but just only instead rather want give show prefer maybe how something need looking"
 )
 _NOT_A_MOOD_BEFORE = (["on"], ["novel"], ["novels"], ["to"], ["birthday"])
-_STILL_NEGATED = word_set("or nor and any")
+_STILL_NEGATED = word_set("or nor and any a an the")
 _NEGATED_AFTERWARDS = tuple(
     f"{phrase} "
     for phrase in re.split(
         r",\s+",
         """free, isnt, is not, arent, are not, s not, bores, is boring, is a no, sucks, is out, is off,
-        excluded, not so much, doesnt interest""",
+        excluded, out, stuff out, is banned, not so much, doesnt interest""",
     )
 )
 _NEGATING_PHRASE = re.compile(
     r"\b((any|every)thing but|(other|rather) than|instead of|(apart|aside|away|free) from|w o|spare me"
     r"|(free|clear|devoid|bored|enough) of|leave out|(hold|drop|lose|cut) the|(light|easy|low) on|lacks"
-    r"|(done|bored) with|had enough|(dont|not|didnt) (really )?(want|need|looking|prefer|give|show))\b"
+    r"|(done|bored) with|had enough|steers? clear|(dont|not|didnt) (really )?(want|need|looking|prefer|give|show))\b"
 )
 _HARMLESS_PHRASE = re.compile(
     r"\b((dont|wouldnt|not) (mind|know|remember|recall|you)|not (only|just|sure)|why not|no idea"
@@ -69,7 +69,7 @@ class GenreNames:
         while at < len(tokens):
             end, genres, mood = self._match(words, at)
             if genres:
-                negated = is_negated(tokens, at, end, wishes[-1] if wishes else None)
+                negated = is_negated(tokens, at, end, wishes[-1] if wishes else None, reach=2)
                 wishes.append(Wish(at, end, genres, mood, negated))
             at = end
         return wishes
@@ -89,13 +89,23 @@ class GenreNames:
         return at + 1, (), False
 
 
-def is_negated(tokens: Sequence[Token], start: int, end: int, earlier: Wish | None = None) -> bool:
-    """Whether the words from `start` to `end` are something that the shopper does not want."""
+def is_negated(
+    tokens: Sequence[Token], start: int, end: int, earlier: Wish | None = None, reach: int = 0
+) -> bool:
+    """Whether the words from `start` to `end` are something that the shopper does not want.
+
+    `reach` is how many describing words may stand between them and the "not".
+    """
     after = _words_after(tokens, end)
     if after.startswith(_NEGATED_AFTERWARDS) and not after.startswith(("free of ", "free from ")):
         return True
+    if after == "no " or after.startswith(("no , ", "no thanks ", "no please ")):
+        return True
     first = start
-    while not tokens[first].pause and tokens[first - 1].filler and not (earlier and earlier.end == first):
+    while not tokens[first].pause and not (earlier and earlier.end == first):
+        reach -= not tokens[first - 1].filler
+        if reach < 0:
+            break
         first -= 1
     before = [token.word for token in tokens[first:start]]
     if earlier and earlier.end == first and earlier.negated and not tokens[first].stop:

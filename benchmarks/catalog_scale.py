@@ -1,0 +1,115 @@
+"""Import time, memory and search latency on a large catalog: `python -m benchmarks.catalog_scale`.
+
+The catalog is made up from a small one. Each title has a new name, one real title's genres and synopsis, and
+further words drawn by Zipf's law, up to about 100. The same run times plain BM25 on the same server.
+"""
+
+import argparse
+import asyncio
+import csv
+import random
+import resource
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from itertools import accumulate, product
+from pathlib import Path
+
+from benchmarks.search_server import PlainBm25, search_server
+from mangaassist.aws.http import AwsHttp
+from mangaassist.catalog.evaluation import read_queries
+from mangaassist.catalog.indexer import Indexer
+from mangaassist.catalog.opensearch import Json, OpenSearch
+from mangaassist.catalog.reader import SAMPLE, SAMPLE_QUERIES, read_records
+from mangaassist.catalog.retriever import Retriever
+from mangaassist.catalog.upload import read_upload, write_upload
+from mangaassist.config.catalog import CatalogConfig
+
+_SYNOPSIS_WORDS = 100
+_WARM_UP = 300
+_SYLLABLES = [consonant + vowel for consonant, vowel in product("kstnhmrgzb", "aiueo")]
+
+
+def write_catalog(path: Path, source: Path, titles: int) -> None:
+    generator = random.Random(0)
+    records = read_records(source)
+    real = [word for record in records for word in record.synopsis.lower().split()]
+    invented = ["".join(generator.choices(_SYLLABLES, k=generator.randint(2, 4))) for _ in range(50_000)]
+    vocabulary = list(dict.fromkeys([*real, *invented]))
+    zipf = list(accumulate(1 / rank for rank in range(1, len(vocabulary) + 1)))
+    named = [word for record in records for word in record.title.split()]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "title", "genres", "synopsis"])
+        for number in range(titles):
+            record = records[number % len(records)]
+            name = [generator.choice(invented).title(), *generator.choices(named, k=generator.randint(1, 3))]
+            missing = max(0, _SYNOPSIS_WORDS - len(record.synopsis.split()))
+            synopsis = [record.synopsis, *generator.choices(vocabulary, cum_weights=zipf, k=missing)]
+            title = record.title if number < len(records) else " ".join(name)
+            writer.writerow([number, title, "|".join(record.genres), " ".join(synopsis)])
+
+
+async def latencies(
+    search: Callable[[str], Awaitable[object]], queries: Sequence[Json]
+) -> dict[str, list[float]]:
+    """Milliseconds by kind of query, one search at a time, once the server's code is compiled."""
+    times: dict[str, list[float]] = {"all": []}
+    for number in range(_WARM_UP + max(len(queries), 450)):
+        query = queries[number % len(queries)]
+        started = time.perf_counter()
+        await search(query["query"])
+        for kind in ("all", query.get("kind", "other")) if number >= _WARM_UP else ():
+            times.setdefault(kind, []).append((time.perf_counter() - started) * 1000)
+    return times
+
+
+async def measure(url: str, catalog: Path, queries: Sequence[Json]) -> None:
+    async with AwsHttp() as http:
+        search, upload = OpenSearch(http, url, 600), catalog.with_suffix(".gz")
+        started = time.perf_counter()
+        with upload.open("wb") as file:
+            titles = write_upload(catalog, None, file).titles
+        read = time.perf_counter() - started
+        await Indexer(search).replace(lambda: read_upload(upload))
+        imported = time.perf_counter() - started
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+            2**20 if sys.platform == "darwin" else 2**10
+        )
+        print(
+            f"{titles:,} titles, {catalog.stat().st_size / 1e6:.0f} MB: imported in {imported:.1f} s", end=" "
+        )
+        print(f"({read:.1f} s of it reading), peak memory {peak:.0f} MB", flush=True)
+
+        cpu = time.process_time()
+        ours = await latencies(Retriever(http, url, CatalogConfig()).search, queries)
+        cpu = (time.process_time() - cpu) / (_WARM_UP + len(ours["all"]))
+        plain = PlainBm25(search)
+        started = time.perf_counter()
+        await plain.load(read_upload(upload))
+        print(f"Import takes {imported / (time.perf_counter() - started):.1f} times a plain BM25 index's.")
+        theirs = await latencies(plain.search, queries)
+
+    print(f"{'kind':<12}{'p50 ms':>8}{'p95 ms':>8}{'BM25 p95':>10}{'ratio':>7}")
+    for kind, times in ours.items():
+        p95, baseline = (sorted(each)[int(len(each) * 0.95)] for each in (times, theirs[kind]))
+        print(f"{kind:<12}{statistics.median(times):>8.1f}{p95:>8.1f}{baseline:>10.1f}{p95 / baseline:>7.1f}")
+    print(f"The orchestrator's own CPU time is {cpu * 1000:.1f} ms a search.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("catalog", nargs="?", type=Path, default=SAMPLE, help="the catalog to enlarge")
+    parser.add_argument("queries", nargs="?", type=Path, default=SAMPLE_QUERIES)
+    parser.add_argument("--titles", type=int, default=100_000)
+    args = parser.parse_args()
+    queries = read_queries(args.queries)
+    with tempfile.TemporaryDirectory() as folder, search_server() as url:
+        write_catalog(Path(folder, "catalog.csv"), args.catalog, args.titles)
+        asyncio.run(measure(url, Path(folder, "catalog.csv"), queries))
+
+
+if __name__ == "__main__":
+    main()

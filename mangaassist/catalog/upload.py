@@ -1,0 +1,31 @@
+"""The file that carries a checked catalog to the indexer: gzipped records, most popular first."""
+
+import gzip
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+import orjson
+
+from mangaassist.catalog.reader import ImportReport, read_catalog
+from mangaassist.catalog.record import Record
+from mangaassist.catalog.table import ReadOptions
+from mangaassist.errors import MangaAssistError
+
+
+def write_upload(catalog: Path, options: ReadOptions | None, target: IO[bytes]) -> ImportReport:
+    with read_catalog(catalog, options) as (report, lines), gzip.open(target, "wb", 1) as packed:
+        packed.writelines(lines)
+    return report
+
+
+def read_upload(upload: Path) -> Iterator[Record]:
+    try:
+        with gzip.open(upload) as lines:
+            for line in lines:
+                yield Record(**orjson.loads(line))
+    except (gzip.BadGzipFile, zlib.error, EOFError, orjson.JSONDecodeError, TypeError) as error:
+        raise MangaAssistError(
+            f"The indexer cannot read the upload ({error}). Deploy the CLI's version and import again."
+        ) from error

@@ -1,0 +1,104 @@
+"""`mangaassist catalog`, offline and through the local deployment's bucket and indexer."""
+
+import json
+
+import pytest
+
+from mangaassist.catalog.evaluation import passes
+from mangaassist.cli.main import main
+
+CATALOG = """sku;Name;Genre;Description
+a;Amber Gate;Pottery;A potter fires a kiln.
+b;;Pottery;Nameless.
+c;Cobalt Rain;Pottery;A glaze runs.
+"""
+
+
+@pytest.fixture
+def offline(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("MANGAASSIST_HOME", str(tmp_path / "home"))
+
+    def run(*arguments):
+        return main(list(map(str, arguments))), *capsys.readouterr()
+
+    return run
+
+
+def test_check_needs_no_deployment(offline, tmp_path):
+    (path := tmp_path / "catalog.csv").write_text(CATALOG)
+    status, out, _ = offline("--json", "catalog", "check", path)
+    report = json.loads(out)
+    assert (status, report["titles"], report["skipped"]) == (0, 2, [{"row": 3, "reason": "no title"}])
+    _, out, _ = offline("catalog", "check", path)
+    assert "Skipped row 3: no title" in out and "file order" in out
+
+
+def test_a_heading_cannot_steer_the_terminal(offline, tmp_path):
+    (path := tmp_path / "catalog.csv").write_text("title\x1b\x07,\x1b[2Jnotes\nA,B\n")
+    status, out, _ = offline("catalog", "check", path)
+    assert status == 0 and "\x1b" not in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "content", "cause"),
+    [
+        ("check missing.csv", "", "not a file"),
+        ("import missing.csv", "", "not a file"),
+        ("check FILE --map colour=x", CATALOG, "FIELD is one of"),
+        ("search", "", "either a message"),
+        ("search --queries FILE", '{"query": "a"}\n{"query"', "line 2 is not valid JSON"),
+        ("search --queries FILE", '{"text": "a"}', "line 1: there is no query"),
+        ("search --queries FILE", json.dumps({"query": "a" * 4001}), "4,000 characters"),
+        ("search --queries FILE", "\n", "holds 0 queries"),
+        ("eval FILE", '{"query": "a"}', "add `relevant`"),
+        ("eval FILE", '{"query": "a", "relevant": [1], "shown": [1]}', "one list of ids"),
+        ("eval FILE --min 45", "", "from 0 to 1"),
+    ],
+)
+def test_bad_input_exits_2_with_the_cause(offline, tmp_path, arguments, content, cause):
+    (path := tmp_path / "input").write_text(content)
+    status, _, err = offline("catalog", *arguments.replace("FILE", str(path)).split())
+    assert status == 2 and cause in err
+
+
+@pytest.mark.parametrize(
+    ("query", "passed"),
+    [
+        ({"relevant": ["9", "2"]}, True),
+        ({"relevant": ["9"]}, False),
+        ({"relevant": []}, False),
+        ({"with": ["shōnen"], "without": ["Horror"]}, True),
+        ({"with": ["Shonen", "Comedy"]}, False),
+        ({"without": ["comedy"]}, False),
+    ],
+)
+def test_scoring(query, passed):
+    results = [{"id": str(n), "genres": ["Shounen", "Comedy"][: n + 1]} for n in range(3)]
+    assert passes(query, results) == passed
+    assert not passes({"with": ["Shonen"]}, results[:2])
+
+
+def test_import_search_eval_and_restore(local, tmp_path):
+    def catalog(*arguments, status=0):
+        done = local.cli("--json", "catalog", *map(str, arguments))
+        assert done.returncode == status, done.stderr
+        return json.loads(done.stdout)
+
+    (path := tmp_path / "catalog.csv").write_bytes(CATALOG.encode("utf-16"))
+    queries = [{"query": "is amber gate good", "relevant": ["a"]}, {"query": "hello", "relevant": ["c"]}]
+    (asked := tmp_path / "queries.jsonl").write_text("\n".join(map(json.dumps, queries * 101)))
+
+    assert catalog("import", path)["titles"] == 2
+    try:
+        found = catalog("search", "--queries", asked)
+        scored = catalog("eval", asked, "--min", "0.9", status=1)
+    finally:
+        restored = catalog("restore")
+    assert [entry["query"] for entry in found] == [query["query"] for query in queries] * 101
+    assert [(r["id"], r["title"]) for r in found[-2]["results"]] == [
+        ("a", "Amber Gate"),
+        ("c", "Cobalt Rain"),
+    ]
+    assert scored["kinds"] == {"other": {"queries": 202, "passed": 101, "score": 0.5}}
+    assert restored == {"titles": 200, "previous": 2}
+    assert catalog("search", "tell me about iron lantern")[0]["results"][0]["title"] == "Iron Lantern"
