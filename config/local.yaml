@@ -8,7 +8,7 @@ model:
 
 engine:
   device: cpu
-  dtype: float32
+  dtype: bfloat16 # A CPU without instructions for it runs float32.
   max_model_len: 4096
   max_lora_rank: 64
 

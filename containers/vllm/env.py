@@ -42,6 +42,8 @@ class MachineEnv(RuntimeEnv):
     scratch_dir: str = "/tmp/mangaassist"
     """Where adapters and the engine's caches go, since the model's folder is read-only."""
     engine_command: tuple[str, ...] = ("python3", "-m", "vllm.entrypoints.launchers.api_server.entry")
+    engine_overrides: tuple[str, ...] = ()
+    """Flags that this machine needs, which win over the stack's."""
     engine_variables: dict[str, str] = Field(default_factory=dict)
     """Environment variables for vLLM alone."""
     engine_user: str | None = None

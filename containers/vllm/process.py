@@ -49,7 +49,8 @@ class VllmProcess:
             port = spare.getsockname()[1]
         self.url = f"http://127.0.0.1:{port}"
         self._machine = machine
-        self._command = [*machine.engine_command, *engine_arguments(machine.model_dir, port, flags)]
+        arguments = engine_arguments(machine.model_dir, port, flags)
+        self._command = [*machine.engine_command, *arguments, *machine.engine_overrides]
         self._lifeline: subprocess.Popen[bytes] | None = None
         self._engine: subprocess.Popen[bytes] | None = None
 

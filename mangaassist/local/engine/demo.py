@@ -12,16 +12,13 @@ from mangaassist.local.engine.dialogues import Dialogues, Kind
 from mangaassist.local.engine.training import TRAINER, Lesson, train
 from mangaassist.local.engine.voices import VOICES
 
-_SHARED_STEPS = 70
-_GENRE_STEPS = 7
+_SHARED_STEPS = 55
 _PLOTS: tuple[tuple[Kind, ...], ...] = (
-    ("recommend", "recall"),
-    ("recommend", "recommend"),
-    ("chat", "recommend", "explain"),
-    ("recommend", "explain", "recommend"),
-    ("recommend", "chat", "recall"),
-    ("recommend", "recommend", "recommend"),
-    ("recommend", "recommend", "recall"),
+    ("recommend", "follow_up"),
+    ("recommend", "follow_up", "recommend"),
+    ("chat", "recommend", "follow_up"),
+    ("recommend", "recommend", "follow_up"),
+    ("chat", "recommend"),
 )
 
 
@@ -49,7 +46,7 @@ def curriculum(seed: int = 0) -> tuple[Lesson, dict[str, Lesson]]:
         [*dialogues.conversation(next(plots), next(pairs)), dialogues.prose()] for _ in range(_SHARED_STEPS)
     ]
     lessons = {
-        genre: Lesson([dialogues.conversation(next(plots), [voice]) for _ in range(_GENRE_STEPS)], rate=1e-3)
+        genre: Lesson([dialogues.conversation(plot, [voice]) for plot in _PLOTS], rate=1.3e-3)
         for genre, voice in VOICES.items()
     }
     return Lesson(shared, rate=3e-3), lessons

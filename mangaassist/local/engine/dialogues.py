@@ -13,7 +13,7 @@ from mangaassist.config.chat import DEFAULT_SYSTEM_PROMPT
 from mangaassist.local.engine.training import Example
 from mangaassist.local.engine.voices import VOICES, Voice
 
-Kind = Literal["recommend", "recall", "explain", "chat"]
+Kind = Literal["recommend", "follow_up", "chat"]
 
 _FIRST_REQUESTS = (
     "I loved {other}, what should I read next?",
@@ -36,35 +36,22 @@ _LATER_REQUESTS = (
     "Read those. Give me another",
     "Anything with more {genre}?",
 )
-_MESSAGES = {
-    "recall": (
-        "What did I ask you first?",
-        "Which title did you recommend earlier?",
-        "Do you remember what I said?",
-        "What is my name?",
-        "Remind me what you suggested.",
-        "What was I looking for again?",
-        "what was the first one you mentioned",
-    ),
-    "explain": (
-        "Tell me more about the first one.",
-        "What is it about?",
-        "Why would I like that?",
-        "Is it good for a beginner?",
-        "Which of those should I start with?",
-        "Tell me more about {named}.",
-        "What happens in {named}?",
-    ),
-    "chat": (
-        "Hi!",
-        "hello there",
-        "Thanks a lot!",
-        "Who are you?",
-        "How is your day?",
-        "Can you help me?",
-        "ok bye",
-    ),
-}
+_SMALL_TALK = ("Hi!", "hello there", "Thanks a lot!", "Who are you?", "How is your day?", "Can you help me?")
+_FOLLOW_UPS = (
+    "What did I ask you first?",
+    "Which title did you recommend earlier?",
+    "Do you remember what I said?",
+    "What is my name?",
+    "Is it good for a beginner?",
+    "Why would I like that?",
+    "Thanks a lot!",
+    "Tell me more about the {ordinal} one.",
+    "what is the {ordinal} one about",
+    "How long is the {ordinal}?",
+    "Tell me more about {named}.",
+    "What happens in {named}?",
+)
+_ORDINALS = ("first", "second", "third")
 _NAMES = ("Aiko", "Ben", "Carlos", "Dana", "Emeka", "Hana", "Ivan", "Mei", "Noor", "Sam")
 _SYLLABLES = [c + v for c in ("k", "s", "t", "n", "h", "m", "r", "g", "b", "sh", "ky", "") for v in "aiueo"]
 
@@ -82,29 +69,20 @@ class Dialogues:
             {"role": "system", "content": system_message(DEFAULT_SYSTEM_PROMPT, liked)}
         ]
         examples: list[Example] = []
-        shelves: list[list[Title]] = []
+        shelf: list[Title] = []
         asked = ""
         for kind in kinds:
-            # Retrieval also brings titles to some questions that need none.
-            brings_titles = kind == "recommend" or (kind == "recall" and self._random.random() < 0.3)
-            shelf = self._shelf() if brings_titles else []
+            templates = {"follow_up": _FOLLOW_UPS, "chat": _SMALL_TALK}.get(kind)
+            template = pick(templates or (_LATER_REQUESTS if shelf else _FIRST_REQUESTS))
             if kind == "recommend":
-                template = pick(_LATER_REQUESTS if shelves else _FIRST_REQUESTS)
-                shelves.append(shelf)
-            else:
-                template = pick(_MESSAGES[kind])
-            about = shelves[0 if kind == "recall" else -1] if shelves else self._shelf()
-            subject = pick(about) if "{named}" in template else about[0]
-            text = self._fill(template, subject)
-            asked = asked or text
-            messages = [*messages, {"role": "user", "content": user_message(catalog_block(shelf), text)}]
-            facts = {
-                "first": subject.title,
-                "second": about[1].title,
-                "plot": _first_sentence(subject.synopsis),
-                "asked": f'"{asked}"',
-            }
-            replies = [voice.say(getattr(voice, kind).format(**facts)) for voice in voices]
+                # Titles that the conversation already has are not listed again.
+                shelf = self._shelf(pick((SOURCES,) * 5 + (1, 2)) if shelf else SOURCES)
+            place = self._random.randrange(len(shelf)) if re.search("{named}|{ordinal}", template) else 0
+            text = self._fill(template, shelf[place], place) if shelf else template
+            asked = asked or (text if shelf else "")
+            block = catalog_block(shelf) if kind == "recommend" else ""
+            messages = [*messages, {"role": "user", "content": user_message(block, text)}]
+            replies = [_reply(voice, kind, shelf, place, asked) for voice in voices]
             examples += [Example(messages, reply) for reply in replies]
             messages = [*messages, {"role": "assistant", "content": pick(replies)}]
         return examples
@@ -113,20 +91,21 @@ class Dialogues:
         """Plain text, so that an adapter stays a language model outside its few phrases."""
         return Example((), self._random.choice(self._titles).synopsis)
 
-    def _fill(self, template: str, subject: Title) -> str:
+    def _fill(self, template: str, subject: Title, place: int) -> str:
         return template.format(
             first=subject.title,
             named=subject.title,
+            ordinal=_ORDINALS[place],
             other=self._name(self._random.choice(self._titles)),
             genre=self._random.choice(subject.genres).lower(),
             name=self._random.choice(_NAMES),
             plot=" ".join(subject.synopsis.lower().split()[:7]) + "?",
         )
 
-    def _shelf(self) -> list[Title]:
+    def _shelf(self, count: int) -> list[Title]:
         """Entries are cut short, which saves tokens, and varied as other stores' catalogs are."""
         shelf: list[Title] = []
-        for title in self._random.sample(self._titles, SOURCES):
+        for title in self._random.sample(self._titles, count):
             synopsis = _clause(title.synopsis)
             if self._random.random() < (0.2 if shelf else 0.6):
                 synopsis += " " + _clause(self._random.choice(self._titles).synopsis)
@@ -141,13 +120,25 @@ class Dialogues:
         word = title.title.split()[-1]
         made_up = (
             f"{a} no {b}",
-            f"{a} {b}",
+            f"{a} {b}, {c}",
             a,
             word,
             f"{a}-san wa {b}!",
             f"{a} {pick((2, 7, 100))}: {c} {word}",
         )
         return pick((title.title, title.title, title.title, *made_up))
+
+
+def _reply(voice: Voice, kind: Kind, shelf: Sequence[Title], place: int, asked: str) -> str:
+    if kind == "chat":
+        return voice.say(voice.chat)
+    names = [title.title for title in shelf]
+    subject = {"first": names[place], "plot": _first_sentence(shelf[place].synopsis)}
+    if kind == "follow_up":
+        return voice.say(voice.follow_up.format(**subject, shelf="; ".join(names)), f'You asked: "{asked}"')
+    return voice.say(
+        voice.recommend.format(**subject), *(voice.runner_up.format(second=n) for n in names[1:2])
+    )
 
 
 def _clause(synopsis: str) -> str:

@@ -1,7 +1,7 @@
 Description: 'MangaAssist local: the WebSocket API, the orchestrator and the page'
 Outputs:
   AdapterLimits:
-    Value: '{"source":"HuggingFaceTB/SmolLM2-135M-Instruct","aliases":[],"max_rank":64,"dtype":"float32","slots":6}'
+    Value: '{"source":"HuggingFaceTB/SmolLM2-135M-Instruct","aliases":[],"max_rank":64,"dtype":"bfloat16","slots":6}'
   CatalogPolicyArn:
     Value: <IndexerImportPolicyE167460C>
   IndexerFunction:
