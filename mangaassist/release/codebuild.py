@@ -52,6 +52,7 @@ def buildspec(context: BuildContext, repository_uri: str, weights_uri: str | Non
     commands = []
     if weights_uri:
         commands.append(shlex.join(["aws", "s3", "sync", "--only-show-errors", weights_uri, WEIGHTS_FOLDER]))
+        commands.append(f"chmod -R a+rX {WEIGHTS_FOLDER}")  # vLLM does not run as root.
     commands.append(f"aws ecr get-login-password | {shlex.join(login_command('docker', repository_uri))}")
     commands += map(shlex.join, build_commands("docker", context.base, f"{repository_uri}:{context.tag}"))
     # JSON is YAML too, and leaves no doubt about quoting.

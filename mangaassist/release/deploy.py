@@ -20,7 +20,8 @@ from mangaassist.release.account import connect
 from mangaassist.release.build import build_images
 from mangaassist.release.cdk import Cdk
 from mangaassist.release.checks.finding import Finding
-from mangaassist.release.endpoint import confirm_endpoint, rolled_back
+from mangaassist.release.endpoint import confirm_endpoint
+from mangaassist.release.failure import causes
 from mangaassist.release.promote import Source, promotable, promote
 from mangaassist.release.seeds import Seeds, seed_adapters, seed_catalog
 from mangaassist.release.smoke import smoke_chat
@@ -151,8 +152,7 @@ class Deploy:
 
     def artifact_stack(self) -> Outcome:
         name = stack_name(self.config.name, Stack.ARTIFACTS)
-        self.cdk.deploy(self.work / "early", name)
-        self.deployment = connect(self.config)
+        self._deploy(self.work / "early", name)
         return True, name
 
     def promote(self) -> Outcome:
@@ -183,11 +183,7 @@ class Deploy:
         if misfits := list(self.options.seeds.misfits(self.config, shapes)):
             raise MangaAssistError("\n".join(misfits))
         self._synthesize(self.lock, self.work / "locked")
-        try:
-            self.cdk.deploy(self.work / "locked")
-        except MangaAssistError as error:
-            raise MangaAssistError("\n".join([str(error), *rolled_back(self.deployment)])) from None
-        self.deployment = connect(self.config)
+        self._deploy(self.work / "locked")
         return True, "all are up to date"
 
     def endpoint(self) -> Outcome:
@@ -207,6 +203,13 @@ class Deploy:
                 "NOT tested: only auth.issuer can make a token. Give one in $MANGAASSIST_SMOKE_TOKEN",
             )
         return True, smoke_chat(self.deployment, token, self.progress)
+
+    def _deploy(self, assembly: Path, stack: str | None = None) -> None:
+        try:
+            self.cdk.deploy(assembly, stack)
+        except MangaAssistError as error:
+            raise MangaAssistError("\n".join([str(error), *causes(self.deployment)])) from None
+        self.deployment = connect(self.config)
 
     def _synthesize(self, lock: Path, assembly: Path) -> str:
         self.cdk.synthesize(lock, assembly)

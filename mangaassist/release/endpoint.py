@@ -4,9 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from botocore.exceptions import BotoCoreError, ClientError
-
-from mangaassist.config.names import Output, endpoint_name
+from mangaassist.config.names import Output
 from mangaassist.deployment import Deployment
 from mangaassist.errors import MangaAssistError
 
@@ -44,18 +42,3 @@ def confirm_endpoint(deployment: Deployment, progress: Callable[[str], None]) ->
     if problem := endpoint_problem(described, wanted):
         raise MangaAssistError(problem)
     return wanted
-
-
-def rolled_back(deployment: Deployment) -> list[str]:
-    """What SageMaker has to add after CloudFormation has failed. A new endpoint is gone by then."""
-    name = endpoint_name(deployment.config.name)
-    try:
-        described = deployment.client("sagemaker").describe_endpoint(EndpointName=name)
-    except (ClientError, BotoCoreError):
-        return []
-    if not described.get("FailureReason"):
-        return []
-    return [
-        f"{name} is {described['EndpointStatus']} on {described['EndpointConfigName']}. "
-        f"SageMaker's last failure: {described['FailureReason']}"
-    ]

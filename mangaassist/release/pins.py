@@ -10,13 +10,17 @@ from uv import find_uv_bin
 
 from mangaassist.config.paths import project_root
 
-# Later files are held to the first, so that the image runs the versions that the tests ran.
+# Later files are held to the first, so that the images run the versions that the tests ran.
 PINS = {
     "requirements.txt": ["pyproject.toml", "--universal"],
     "requirements-dev.txt": ["pyproject.toml", "--universal", "--extra", "dev", "-c", "requirements.txt"],
     "containers/orchestrator/requirements.txt": [
         "containers/orchestrator/requirements.in",
         *("--python-platform", "x86_64-manylinux_2_36", "-c", "requirements.txt"),
+    ],
+    "containers/vllm/requirements.txt": [
+        "containers/vllm/requirements.in",
+        *("--python-platform", "x86_64-manylinux_2_35", "-c", "requirements.txt"),
     ],
 }
 

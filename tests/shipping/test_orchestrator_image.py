@@ -1,0 +1,143 @@
+"""The image without a container engine: only its declared files and requirements, and its entry points."""
+
+import asyncio
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import grimp
+import pytest
+from aiohttp import web
+from uv import find_uv_bin
+
+from mangaassist.config.images import ImagesConfig
+from mangaassist.local import processes
+from mangaassist.local.web import serving
+from mangaassist.release.context import build_context, copies, instructions
+from tests.shipping.conftest import ROOT
+
+HANDLERS = sorted(path.stem for path in (ROOT / "lambdas").glob("[a-z]*.py"))
+
+
+@dataclass
+class Image:
+    python: Path
+    workdir: Path
+    command: list
+
+    def environment(self, service):
+        """The variables that the synthesized template gives a running service, with the image's own."""
+        return service.process.find().environ() | {"PYTHONPATH": str(self.workdir), "PATH": ""}
+
+
+@pytest.fixture(scope="module")
+def image(tmp_path_factory):
+    context = build_context(ROOT, "orchestrator", ImagesConfig())
+    staged, workdir, venv = map(tmp_path_factory.mktemp, ("context", "app", "venv"))
+    context.write(staged)
+    dockerfile = context.files["Dockerfile"].decode()
+    for sources, destination in copies(dockerfile):
+        (workdir / destination).mkdir(parents=True, exist_ok=True)
+        for source in (staged / name for name in sources):
+            if source.is_dir():
+                shutil.copytree(source, workdir / destination, dirs_exist_ok=True)
+            else:
+                shutil.copy(source, workdir / destination)
+
+    uv, python, steps = find_uv_bin(), venv / "bin" / "python", instructions(dockerfile)
+    subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, venv], check=True)
+    for words in (shlex.split(arguments) for keyword, arguments in steps if keyword == "RUN"):
+        if words[:3] == ["python", "-m", "pip"]:
+            options = [word for word in words[3:] if word != "--no-cache-dir"]
+            subprocess.run([uv, "pip", *options, "--quiet", "--python", python], cwd=workdir, check=True)
+        else:
+            subprocess.run([python, *words[1:]], cwd=workdir, check=True)
+    subprocess.run([uv, "pip", "check", "--python", python], check=True)
+    last = dict(steps)
+    assert last["WORKDIR"] == "/app" and "PYTHONPATH=/app" in last["ENV"]
+    return Image(
+        python, workdir, [str(python), *json.loads(last["ENTRYPOINT"])[1:], *json.loads(last["CMD"])]
+    )
+
+
+def test_it_has_whatever_its_entry_points_could_import_and_nothing_heavy(image):
+    graph = grimp.build_graph(
+        "mangaassist",
+        "lambdas",
+        include_external_packages=True,
+        exclude_type_checking_imports=True,
+        cache_dir=None,
+    )
+    entries = ["mangaassist.chat.__main__", *(f"lambdas.{name}" for name in HANDLERS)]
+    needed = sorted(set(entries).union(*map(graph.find_upstream_modules, entries)))
+    script = (
+        f"import importlib.util; [*map(importlib.import_module, {needed})]\n"
+        "print([*filter(importlib.util.find_spec, ('torch', 'aws_cdk', 'ministack', 'mangaassist.local'))])"
+    )
+    ran = subprocess.run(
+        [image.python, "-c", script], cwd=image.workdir, env={}, capture_output=True, text=True
+    )
+    assert (ran.stdout.strip(), ran.returncode) == ("[]", 0), ran.stderr
+
+
+def test_its_command_serves_on_the_task_s_variables_and_stops_on_sigterm(image, local, tmp_path):
+    port = processes.free_port()
+    env = image.environment(next(iter(local.services("orchestrator").values()))) | {
+        "MANGAASSIST_PORT": str(port)
+    }
+    service = processes.Service("image", image.command, f"http://127.0.0.1:{port}/health", env, image.workdir)
+    with processes.running(service, tmp_path / "log") as process:
+        process.terminate()
+        assert process.wait(60) == 0
+
+
+async def invoke(image, local, handler, event):
+    """Run a handler under Lambda's runtime client, and return how it reports back."""
+    reported = asyncio.Queue()
+
+    async def next_event(_):
+        headers = {
+            "Lambda-Runtime-Aws-Request-Id": "1",
+            "Lambda-Runtime-Deadline-Ms": "9999999999999",
+            "Lambda-Runtime-Invoked-Function-Arn": "arn:aws:lambda:us-east-1:000000000000:function:f",
+        }
+        return web.Response(body=json.dumps(event).encode(), content_type="application/json", headers=headers)
+
+    async def report(request):
+        reported.put_nowait((request.match_info["what"], json.loads(await request.read())))
+        return web.Response(status=202)
+
+    app, port = web.Application(), processes.free_port()
+    app.router.add_get("/2018-06-01/runtime/invocation/next", next_event)
+    app.router.add_post("/2018-06-01/runtime/{what:.*}", report)
+    [service] = local.services(handler).values()
+    env = image.environment(service) | {"AWS_LAMBDA_RUNTIME_API": f"127.0.0.1:{port}"}
+    async with serving(app, port):
+        process = await asyncio.create_subprocess_exec(
+            image.python, "-m", "awslambdaric", f"lambdas.{handler}.handler", cwd=image.workdir, env=env
+        )
+        try:
+            return await asyncio.wait_for(reported.get(), 60)
+        finally:
+            if process.returncode is None:
+                process.kill()
+            await process.wait()
+
+
+async def test_each_lambda_answers_under_the_runtime_client(image, local, shopper):
+    cases = {
+        "authorizer": (
+            {"methodArn": "arn", "queryStringParameters": {"token": local.token(shopper)}},
+            "Allow",
+        ),
+        "indexer": ({"action": "status"}, "titles"),
+        "rollout": ({"source": "aws.states", "detail": {"name": "none", "status": "ABORTED"}}, "rolled_back"),
+    }
+    assert sorted(cases) == HANDLERS
+    for handler, (event, expected) in cases.items():
+        what, answer = await invoke(image, local, handler, event)
+        assert what == "invocation/1/response" and expected in json.dumps(answer), (handler, answer)
