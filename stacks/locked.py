@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from aws_cdk import Annotations, CfnParameter, CfnRule, Fn, Stack
+from aws_cdk import CfnParameter, CfnRule, Fn, Stack
 
 from mangaassist.config.artifacts import LOCK_FILE, Artifacts
 from mangaassist.config.environment import Config
@@ -49,7 +49,6 @@ class Locked:
         state = CfnParameter(stack, "LockedArtifacts", default="missing", description=self.problem)
         rule = CfnRule(stack, "ArtifactsAreLocked")
         rule.add_assertion(Fn.condition_equals(state.value_as_string, "present"), self.problem)
-        Annotations.of(stack).add_info(self.problem)
 
 
 def _problem(config: Config, artifacts: Artifacts) -> str | None:

@@ -1,6 +1,7 @@
 """From an environment's name to its five stacks."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ def synthesize(config: Config, artifacts: Artifacts, root: Path) -> None:
     app = new_app(root)
     declare(app, config, artifacts, root)
     app.synth()
+    if problem := Locked.check(config, artifacts).problem:
+        print(f"Only the Artifacts stack can be deployed yet. {problem}", file=sys.stderr)
 
 
 def new_app(root: Path, **options: Any) -> cdk.App:

@@ -12,8 +12,6 @@ import pytest
 from mangaassist.adapters.operate import follow, start_rollout
 from mangaassist.adapters.publish import publish
 from mangaassist.adapters.registry import Registry
-from mangaassist.catalog.client import import_catalog
-from mangaassist.catalog.reader import SAMPLE
 from mangaassist.local.proxy import Call
 from mangaassist.local.state import running_state
 from tests.stacks.assembly import Assembly
@@ -22,8 +20,8 @@ from tests.stacks.iam import Permissions, like
 
 COMPONENTS = ("orchestrator", "launcher", "indexer", "rollout", "authorizer")
 
-# What AWS itself does under each role, which no record of our own calls can show.
-USED_BY_AWS = {
+# Grants that the record need not show. All but the annotated are for what AWS itself does under the role.
+EXPLAINED = {
     "launcher": (
         "cloudwatch:* *",
         "ec2:* *",
@@ -32,7 +30,11 @@ USED_BY_AWS = {
         "s3:* <ModelBucket*",  # SageMaker downloads the weights.
         "s3:ListBucket <AdapterBucket*",  # It makes a missing object a 404 and not a 403.
     ),
-    "indexer": ("ec2:* *", "logs:* *"),
+    "indexer": (
+        "ec2:* *",
+        "logs:* *",
+        "es:ESHttpDelete *",  # Only after an import that failed.
+    ),
     "authorizer": ("logs:* *",),
     "orchestrator": (),
 }
@@ -57,13 +59,6 @@ async def use_every_feature(local):
         await client.request("forget")
 
 
-def import_twice(local, folder):
-    """The second import drops the oldest index, and leaves the sample in place."""
-    (folder / "shorter.csv").write_bytes(b"".join(SAMPLE.read_bytes().splitlines(keepends=True)[:-1]))
-    for path in (folder / "shorter.csv", SAMPLE):
-        import_catalog(local.deployment, path)
-
-
 def roll_out_a_bad_adapter(local, folder):
     registry = Registry(local.deployment)
     manifest = publish(registry, "isekai", local.write_adapter(folder / "adapter", 7001)).manifest
@@ -79,9 +74,7 @@ def record(local_session, tmp_path_factory):
     """Each component's needs: those of the tests so far, and of a tour that makes this file stand alone."""
     local = local_session
     asyncio.run(use_every_feature(local))
-    folder = tmp_path_factory.mktemp("tour")
-    import_twice(local, folder)
-    roll_out_a_bad_adapter(local, folder)
+    roll_out_a_bad_adapter(local, tmp_path_factory.mktemp("tour"))
     assembly = Assembly(running_state(local.home).templates)
     translator = Translator(assembly, local.deployment.outputs)
     needs = {component: [] for component in COMPONENTS}
@@ -104,7 +97,7 @@ def test_its_role_allows_every_call_and_grants_nothing_idle(record, component):
     print(f"{component}: {len(needs[component])} checks. Unused grants:", *unused, sep="\n  ")
     # The adapters' own tests take the rollout role down every path.
     if component != "rollout":
-        assert [grant for grant in unused if not any(like(p, grant) for p in USED_BY_AWS[component])] == []
+        assert [grant for grant in unused if not any(like(p, grant) for p in EXPLAINED[component])] == []
 
 
 @pytest.mark.parametrize(
