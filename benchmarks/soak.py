@@ -140,9 +140,12 @@ def _faults(h: Harness) -> dict[str, Callable[[], object]]:
 
 async def soak(run: Run, tokens: dict[str, str]) -> None:
     async with asyncio.TaskGroup() as group:
+        shoppers = [group.create_task(run.shop(name, token)) for name, token in tokens.items()]
+        while len(run.clients) < len(tokens):  # noqa: ASYNC110 - nothing breaks until all are connected
+            await asyncio.sleep(0.1)
         chores = [group.create_task(chore) for chore in (run.drop_sockets(), run.watch_memory())]
         group.create_task(run.break_things())
-        await asyncio.gather(*(run.shop(name, token) for name, token in tokens.items()))
+        await asyncio.wait(shoppers)
         for chore in chores:
             chore.cancel()
     run.harness.redis_client().flushall()

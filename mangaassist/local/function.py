@@ -1,6 +1,7 @@
 """A warm Lambda handler behind HTTP: `python -m mangaassist.local.function PORT HANDLER TIMEOUT`."""
 
 import asyncio
+import contextlib
 import importlib
 import json
 import os
@@ -19,6 +20,7 @@ from mangaassist.local.web import healthy, run
 
 MAX_PAYLOAD_BYTES = 6 * 1024 * 1024
 _CONCURRENCY = 16
+_SET_UP_SECONDS = 10
 Handler = Callable[[Any, "LambdaContext"], Any]
 
 
@@ -35,14 +37,22 @@ class LambdaContext:
 def function_app(handler: Handler, name: str, timeout: float) -> web.Application:
     """POST an event to `/`. Like Lambda, it answers a failure with 200 and a description of the error."""
     threads = ThreadPoolExecutor(_CONCURRENCY)
+    started, warm = asyncio.Event(), asyncio.Event()
 
     async def invoke(request: web.Request) -> web.Response:
-        context = LambdaContext(name, time.time() + timeout)
-        call = threads.submit(_call, handler, await request.json(), context)
+        event = await request.json()
+        # The first call runs alone, or a burst would repeat the handler's set-up in every thread at once.
+        if started.is_set():
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(warm.wait(), _SET_UP_SECONDS)
+        started.set()
+        call = threads.submit(_call, handler, event, LambdaContext(name, time.time() + timeout))
         try:
             answer = await asyncio.wait_for(asyncio.wrap_future(call), timeout)
         except TimeoutError:
             answer = _failure("Sandbox.Timedout", f"Task timed out after {timeout:.2f} seconds")
+        finally:
+            warm.set()
         return web.json_response(text=answer)
 
     app = web.Application(client_max_size=MAX_PAYLOAD_BYTES)
