@@ -1,7 +1,7 @@
 """Import time, memory and search latency on a large catalog: `python -m benchmarks.catalog_scale`.
 
-The catalog is made up from a small one. Each title has a new name, one real title's genres and synopsis, and
-further words drawn by Zipf's law, up to about 100. The same run times plain BM25 on the same server.
+A small catalog is enlarged. Each added title has a new name, an original's genres, half of its synopsis and
+further words drawn by Zipf's law, 100 in all. The same run times plain BM25 on the same server.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from itertools import accumulate, product
 from pathlib import Path
@@ -35,9 +36,9 @@ _SYLLABLES = [consonant + vowel for consonant, vowel in product("kstnhmrgzb", "a
 def write_catalog(path: Path, source: Path, titles: int) -> None:
     generator = random.Random(0)
     records = read_records(source)
-    real = [word for record in records for word in record.synopsis.lower().split()]
+    real = Counter(word for record in records for word in record.synopsis.lower().split())
     invented = ["".join(generator.choices(_SYLLABLES, k=generator.randint(2, 4))) for _ in range(50_000)]
-    vocabulary = list(dict.fromkeys([*real, *invented]))
+    vocabulary = [*(word for word, _ in real.most_common()), *invented]
     zipf = list(accumulate(1 / rank for rank in range(1, len(vocabulary) + 1)))
     named = [word for record in records for word in record.title.split()]
     with path.open("w", encoding="utf-8", newline="") as file:
@@ -45,11 +46,14 @@ def write_catalog(path: Path, source: Path, titles: int) -> None:
         writer.writerow(["id", "title", "genres", "synopsis"])
         for number in range(titles):
             record = records[number % len(records)]
-            name = [generator.choice(invented).title(), *generator.choices(named, k=generator.randint(1, 3))]
-            missing = max(0, _SYNOPSIS_WORDS - len(record.synopsis.split()))
-            synopsis = [record.synopsis, *generator.choices(vocabulary, cum_weights=zipf, k=missing)]
-            title = record.title if number < len(records) else " ".join(name)
-            writer.writerow([number, title, "|".join(record.genres), " ".join(synopsis)])
+            title, synopsis = record.title, record.synopsis
+            if number >= len(records):
+                words = generator.choices(named, k=generator.randint(1, 3))
+                title = " ".join((generator.choice(invented).title(), *words))
+                kept = [word for word in synopsis.lower().split() if generator.random() < 0.5]
+                more = generator.choices(vocabulary, cum_weights=zipf, k=max(0, _SYNOPSIS_WORDS - len(kept)))
+                synopsis = " ".join(kept + more)
+            writer.writerow([number, title, "|".join(record.genres), synopsis])
 
 
 async def latencies(

@@ -80,7 +80,7 @@ def understand(
     intent = Intent(Kind.RECOMMEND)
     for mention in mentions:
         (intent.rejected if _is_rejected(tokens, mention) else intent.subjects).append(mention.records[0])
-    lists_genres = _lists_genres(tokens, wishes)
+    lists_genres = _lists_genres(tokens, wishes, outline)
     is_plot = len(described) > (_ASIDE_WORDS if lists_genres else _TOPIC_WORDS) and not intent.subjects
     intent.tells_plot = is_plot and not intent.rejected and not outline.wants_others
     _add_genres(intent, tokens, wishes, described if is_plot else ())
@@ -89,7 +89,8 @@ def understand(
     _add_terms(intent, tokens, described, named | _positions(wish for wish in wishes if wish.negated))
     if not mentions and not is_plot and _continues(outline, wishes, intent):
         intent.subjects = list(shown.latest)
-    intent.needs_terms = bool(intent.terms) and not (intent.subjects or wishes or outline.asks_for_titles)
+    other_grounds = intent.subjects or wishes or outline.asks_for_titles
+    intent.needs_terms = bool(intent.terms) and (intent.tells_plot or not other_grounds)
     return intent
 
 
@@ -97,11 +98,12 @@ def _positions(spans: Iterable[Mention | Wish]) -> set[int]:
     return {at for span in spans for at in range(span.start, span.end)}
 
 
-def _lists_genres(tokens: Sequence[Token], wishes: Sequence[Wish]) -> bool:
-    return any(
-        other.negated or all(token.filler for token in tokens[one.end : other.start])
-        for one, other in pairwise(wishes)
-    )
+def _lists_genres(tokens: Sequence[Token], wishes: Sequence[Wish], outline: Outline) -> bool:
+    """Whether it rules out one of several genres, or asks for several in a row."""
+    if len(wishes) > 1 and any(wish.negated for wish in wishes):
+        return True
+    gaps = (tokens[one.end : other.start] for one, other in pairwise(wishes))
+    return outline.asks_for_titles and any(all(token.filler for token in gap) for gap in gaps)
 
 
 def _narrows_genre(tokens: Sequence[Token], at: int, wishes: Sequence[Wish]) -> bool:

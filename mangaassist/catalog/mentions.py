@@ -7,6 +7,7 @@ The more ordinary the words and the worse the match, the more the sentence aroun
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 from rapidfuzz import process
@@ -57,6 +58,7 @@ def named_titles(spans: Spans, candidates: Sequence[Record]) -> list[Mention]:
     alike = process.cdist(
         [name for _, name, _ in names], keys, scorer=OSA.normalized_similarity, score_cutoff=0.7
     )
+    is_meant = cache(partial(_is_meant, spans))
     scored = []
     for row, column in np.argwhere(alike).tolist():
         (record, name, (form, share)), key = names[row], keys[column]
@@ -64,7 +66,7 @@ def named_titles(spans: Spans, candidates: Sequence[Record]) -> list[Mention]:
         if closeness < _RESPELLED and loose_key(name) == loose_key(key):
             closeness = _RESPELLED
         for start, end in spans.places[key] if closeness >= _MISTYPED else ():
-            if _is_meant(spans, start, end, _Match(form != Form.PART, share, closeness)):
+            if is_meant(start, end, _Match(form != Form.PART, round(share, 1), closeness)):
                 scored.append((min(len(key), len(name)) * closeness**3 * _WORTH[form], start, end, record))
     found: dict[tuple[int, int], dict[str, Record]] = {}
     for _, start, end, record in sorted(scored, key=lambda match: -match[0]):

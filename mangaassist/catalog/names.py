@@ -66,7 +66,7 @@ def forms(name: str) -> dict[str, tuple[Form, float]]:
     """The key of each way to say a name, with its form and the share of the name that it covers."""
     found = {}
     for section in filter(None, map(pieces, _SUBTITLE.split(unaccented(name)))):
-        keys = [name_key(word) for word in section]
+        keys = [word if word.isascii() else name_key(word) for word in section]
         cuts = range(1, min(len(keys), _LONGEST_PART) + 1)
         for part in (*keys, *("".join(keys[:n]) for n in cuts), *("".join(keys[-n:]) for n in cuts)):
             if len(part) >= 4 or (len(part) >= 2 and not part.isascii()):

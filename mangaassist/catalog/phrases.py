@@ -60,8 +60,9 @@ _CHAT = word_set(
     heavy free stand count hit hits scratch itch abt bout w n re etc store shop catalog catalogue selection
     far away put take make makes keep hold leave night saying completely thinking heard premise apart aside
     clear devoid drop lose cut easy low lacks spare wouldnt light wait decide tried stop beats bores boring
-    sucks excluded interest coming em lover lovers gift birthday nephew niece time moment short shorter long
-    longer newer older tag tagged tags labelled labeled category steer steers mixes"""
+    sucks excluded interest coming em lover lovers gift birthday nephew niece replacement substitute time
+    moment short shorter long longer newer older tag tagged tags labelled labeled category steer steers
+    mixes"""
 )
 FILLER = STOP_WORDS | PRODUCT | ASKING | PRAISE | NEGATION | SHOP | PLEASANTRY | _CHAT
 """A message of only these words describes no story."""

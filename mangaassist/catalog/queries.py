@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import chain
 
 from mangaassist.catalog.english import english
 from mangaassist.catalog.genres import genre_key
@@ -23,6 +24,9 @@ _LIKED_TERMS = 32
 _DESCRIBED_TERMS = 16
 _RELATED_PER_TERM = 14
 _RELATED_IN_ALL = 140
+_SHORTLIST = 200
+_SHORTLIST_POSTINGS = 40_000
+"""How many occurrences of words are read to draw up the shortlist."""
 _SAME_MEANING = 0.76
 """A related word this close counts in full."""
 _OTHER_MEANINGS = 0.2
@@ -75,10 +79,22 @@ def recommendation(
     must_not: list[Json] = [{"terms": {"id": list(unwanted)}}, {"terms": {"genres": intent.excluded}}]
     must_not += [{"terms": {"terms": intent.excluded_terms}}] if intent.excluded_terms else []
     must_not += [] if adult else [{"term": {"adult": True}}]
-    query: Json = {"should": should + described, "minimum_should_match": 1}
-    if intent.needs_terms:
-        query = {"should": should, "must": {"bool": {"should": described}}}
-    return _body({"bool": query | {"filter": filters, "must_not": must_not}}, size)
+    # Every title has a popularity. Saying that something must match lets Lucene skip hopeless titles.
+    allowed = {"filter": filters, "must_not": must_not, "minimum_should_match": 1}
+    if not described:
+        return _body({"bool": {"should": should, **allowed}}, size)
+    # Scoring every title by every related word takes too long in a large catalog, so the rarer words
+    # draw up a shortlist and only that is scored in full.
+    telling = _most_telling(described, profile)
+    shortlist = {"should": telling if intent.needs_terms else telling + should}
+    meanings = [
+        {"dis_max": {"queries": [_term(*match) for match in matches], "tie_breaker": _OTHER_MEANINGS}}
+        for matches in described
+    ]
+    in_full = {"query_weight": 0, "rescore_query": {"bool": {"should": should + meanings}}}
+    return _body({"bool": shortlist | allowed}, size) | {
+        "rescore": {"window_size": _SHORTLIST, "query": in_full}
+    }
 
 
 def _resembling(liked: Sequence[Record], profile: Profile) -> list[Json]:
@@ -104,19 +120,29 @@ def _resembling(liked: Sequence[Record], profile: Profile) -> list[Json]:
     ]
 
 
-def _described(words: Sequence[str], profile: Profile, weight: float) -> list[Json]:
-    """Each word scores by its best match, which may be a word of similar meaning."""
+def _described(words: Sequence[str], profile: Profile, weight: float) -> list[list[tuple[str, float]]]:
+    """For each word, itself and words of similar meaning, with their boosts."""
     words = sorted(words, key=profile.count)[:_DESCRIBED_TERMS]
     scale = weight / (sum(map(profile.rarity, words)) or 1)
-    clauses: list[Json] = []
+    described = []
     for word in words:
         related = [pair for pair in english().related(word) if pair[0] in profile.terms]
-        meanings = [_term(word, scale)]
+        matches = [(word, scale)]
         for other, closeness in related[: min(_RELATED_PER_TERM, _RELATED_IN_ALL // len(words))]:
             # A rare synonym is no better evidence than the word itself would have been.
             rarity = min(1, profile.rarity(word) / profile.rarity(other))
-            meanings.append(_term(other, scale * rarity * min(1, closeness / _SAME_MEANING) ** 1.7))
-        clauses.append({"dis_max": {"queries": meanings, "tie_breaker": _OTHER_MEANINGS}})
+            matches.append((other, scale * rarity * min(1, closeness / _SAME_MEANING) ** 1.7))
+        described.append(matches)
+    return described
+
+
+def _most_telling(described: Sequence[Sequence[tuple[str, float]]], profile: Profile) -> list[Json]:
+    clauses: list[Json] = []
+    postings = 0
+    for term, boost in sorted(chain(*described), key=lambda match: -match[1] * profile.rarity(match[0])):
+        if postings + profile.count(term) <= _SHORTLIST_POSTINGS or not clauses:
+            postings += profile.count(term)
+            clauses.append(_term(term, boost))
     return clauses
 
 

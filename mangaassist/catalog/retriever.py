@@ -1,7 +1,7 @@
 """Find the titles that answer a shopper's message.
 
-A search is at most two round trips: one for the titles that the message may name, and one for the
-recommendation. Every hit names its index, which is how a new import is noticed without asking.
+A search takes one round trip for the titles that the message may name, one more if those may be misspelled,
+and one for the recommendation. Every hit names its index, which is how a new import is noticed.
 """
 
 import asyncio
@@ -110,11 +110,16 @@ class Retriever:
         listed = next((turn for turn in reversed(shown) if len(turn) > 1), latest)
         lookups = [queries.by_ids({*latest, *listed})] if shown else []
         lookups += [queries.by_name(keys)] if (keys := spans.keys()) else []
-        lookups += [queries.by_spelling(spelling)] if (spelling := spans.spelling()) else []
         found = {record.id: record for record in await self._records(catalog.profile, *lookups)}
         mentions = named_titles(spans, list(found.values()))
-        known = ([found[id] for id in ids if id in found] for ids in (latest, listed))
-        return understand(tokens, mentions, catalog.genres, Shown(*known))
+        if not spans.is_covered((m.start, m.end) for m in mentions) and (spelling := spans.spelling()):
+            alike = await self._records(catalog.profile, queries.by_spelling(spelling))
+            mentions = named_titles(spans, list((found | {record.id: record for record in alike}).values()))
+        # With a title gone from the catalog, "the second one" would count wrongly.
+        counted = [found[id] for id in listed] if all(id in found for id in listed) else []
+        return understand(
+            tokens, mentions, catalog.genres, Shown([found[id] for id in latest if id in found], counted)
+        )
 
     async def _recommend(
         self, profile: Profile, intent: Intent, preferences: Sequence[str], seen: Sequence[str]

@@ -1,6 +1,6 @@
 """The runs of a message's words that could be a title's name, and how each stands in its sentence."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from mangaassist.catalog.english import Familiarity, english
@@ -87,6 +87,11 @@ class Spans:
         keys = ("".join(token.key for token in self.tokens[run[0] : run[-1] + 1]) for run in runs)
         return " ".join(f"_{key[:40]}_" for key in keys)[:_SPELLED_CHARS]
 
+    def is_covered(self, names: Iterable[tuple[int, int]]) -> bool:
+        """Whether these names account for every describing word."""
+        inside = {at for start, end in names for at in range(start, end)}
+        return bool(inside) and all(at in inside for at, describes in enumerate(self.describes) if describes)
+
     def setting(self, start: int, end: int) -> Setting:
         first, last = start, end
         while not self.tokens[first].pause:
@@ -127,10 +132,11 @@ class Spans:
         cuts_out = bool(self._after(end)) and self.describes[end]
         if len(span) > _SHORT_SPAN and (cuts_in or cuts_out):
             return False
-        if any(self.describes[start:end]) or len(span) > 4:
+        if any(self.describes[start:end]):
             return True
         # Some titles are all filler, such as Another.
-        if all(token.word in STOP_WORDS or token.word in _PRONOUNS for token in span):
+        words = {token.word for token in span}
+        if words - _PRONOUNS <= STOP_WORDS or words & PRODUCT or any(token.pause for token in span[1:]):
             return False
         return (len(span) > 2 or self._before(start) in _READ_IT) and self._is_framed(start, end)
 

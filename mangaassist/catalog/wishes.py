@@ -30,7 +30,8 @@ _NEGATED_AFTERWARDS = tuple(
 _NEGATING_PHRASE = re.compile(
     r"\b((any|every)thing but|(other|rather) than|instead of|(apart|aside|away|free) from|w o|spare me"
     r"|(free|clear|devoid|bored|enough) of|leave out|(hold|drop|lose|cut) the|(light|easy|low) on|lacks"
-    r"|(done|bored) with|had enough|steers? clear|(dont|not|didnt) (really )?(want|need|looking|prefer|give|show))\b"
+    r"|(done|bored) with|had enough|steers? clear"
+    r"|(dont|not|didnt) (really )?(want|need|looking|prefer|give|show))\b"
 )
 _HARMLESS_PHRASE = re.compile(
     r"\b((dont|wouldnt|not) (mind|know|remember|recall|you)|not (only|just|sure)|why not|no idea"
