@@ -10,6 +10,17 @@ from mangaassist.cli.context import Context, Result
 from mangaassist.errors import InputError
 
 SMOKE_TOKEN = "MANGAASSIST_SMOKE_TOKEN"
+IGNORABLE = (
+    "endpoint-quota",
+    "job-quota",
+    "zones",
+    "vpc",
+    "search-role",
+    "gateway-role",
+    "certificate",
+    "bootstrap",
+)
+"""Checks whose failure costs at most a failed deploy. The others protect what is running."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--locked", action="store_true", help="deploy exactly the lock file: no quantize and no build")
     add("--allow-data-loss", action="store_true", help="go on although a stateful resource would be replaced")
+    add("--ignore", action="append", default=[], choices=IGNORABLE, help="go on although this check fails")
     release_options.add_source(parser, required=False)
     release_options.add_builder(parser)
     parser.epilog = (
@@ -43,6 +55,7 @@ def run(args: argparse.Namespace, context: Context) -> Result:
         locked=args.locked,
         builder=args.builder,
         allow_data_loss=args.allow_data_loss,
+        ignored_checks=frozenset(args.ignore),
         smoke_token=os.environ.get(SMOKE_TOKEN),
     )
     deploy = Deploy(context.config, context.root, context.lock_path, options, context.progress)

@@ -39,6 +39,7 @@ class Options:
     locked: bool = False
     builder: str = "auto"
     allow_data_loss: bool = False
+    ignored_checks: frozenset[str] = frozenset()
     smoke_token: str | None = field(default=None, repr=False)
 
 
@@ -132,11 +133,12 @@ class Deploy:
         if options.source:
             promotable(self.lock, options.source.config.name, self.config)
         findings = doctor.examine(self.config, self.artifacts, not (options.locked or options.source))
+        findings = doctor.overruled(findings, options.ignored_checks)
         _require(doctor.none_pending(findings) if options.locked else findings)
         if options.source:
             options.source.connect()
         self.deployment = connect(self.config)
-        warnings = [str(finding) for finding in findings if finding.status == "warn"]
+        warnings = [f"warning: {finding.described}" for finding in findings if finding.status == "warn"]
         if warnings:
             self.progress("\n".join(warnings))
         return True, "\n".join(["nothing stands in the way", *warnings])

@@ -77,6 +77,14 @@ def none_pending(findings: list[Finding]) -> list[Finding]:
     return [replace(f, status="fail") if f.status == "pending" else f for f in findings]
 
 
+def overruled(findings: list[Finding], checks: frozenset[str]) -> list[Finding]:
+    """`checks` are named with hyphens for spaces."""
+    return [
+        replace(f, status="warn") if f.status == "fail" and f.check.replace(" ", "-") in checks else f
+        for f in findings
+    ]
+
+
 def _side_by_side(checks: Mapping[str, Check]) -> list[Finding]:
     with ThreadPoolExecutor(len(checks)) as pool:
         return [finding for findings in pool.map(_attempt, checks, checks.values()) for finding in findings]

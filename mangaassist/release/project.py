@@ -14,7 +14,8 @@ README = """\
 # MangaAssist
 
 This project deploys the store's chat. Settings are in `config/`, and `artifacts.lock.json`, once it
-exists, names the weights and images that each environment runs: commit it.
+exists, names the weights and images that each environment runs: commit it. The manual is `docs/` in
+MangaAssist's own repository.
 
 ```sh
 python3 -m venv .venv && . .venv/bin/activate

@@ -94,7 +94,10 @@ async def copy_image(
 
 def _session() -> aiohttp.ClientSession:
     timeout = aiohttp.ClientTimeout(total=None, sock_connect=15, sock_read=600)
-    return aiohttp.ClientSession(timeout=timeout, auto_decompress=False, trust_env=True)
+    # Quoting a redirect's URL anew would break S3's signature of it.
+    return aiohttp.ClientSession(
+        timeout=timeout, auto_decompress=False, requote_redirect_url=False, trust_env=True
+    )
 
 
 def _location(response: aiohttp.ClientResponse) -> URL:

@@ -56,4 +56,5 @@ def test_mirrors_older_builds_and_new_hosts_are_allowed(images, cuda):
 def test_each_dockerfile_defaults_to_the_configured_base(image):
     context = build_context(ROOT, image, ImagesConfig())
     steps = instructions(context.files["Dockerfile"].decode())
-    assert steps[:2] == [("ARG", f"BASE_IMAGE={context.base}"), ("FROM", "${BASE_IMAGE}")]
+    assert steps[0] == ("ARG", f"BASE_IMAGE={context.base}")
+    assert {arguments.split()[0] for keyword, arguments in steps if keyword == "FROM"} == {"${BASE_IMAGE}"}

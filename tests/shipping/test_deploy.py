@@ -12,7 +12,7 @@ from mangaassist.config.names import Stack
 from mangaassist.errors import InputError
 from mangaassist.release.failure import first_failure
 from mangaassist.release.seeds import read_seeds
-from tests.shipping.account import describe_endpoint
+from tests.shipping.account import ENDPOINT_QUOTA, describe_endpoint
 from tests.shipping.wire import refuse
 from tests.support.adapter_folders import TINY, write_adapter
 
@@ -118,6 +118,13 @@ class TestDeploy:
         assert "would be replaced" in deploy(project, "--locked")["guard"]
         assert cdk_calls(project) == ["synth --quiet"]
         assert deploy(project, "--locked", "--allow-data-loss")["stacks"].startswith("done")
+
+    def test_a_failed_check_stops_it_unless_that_check_is_ignored(self, project, account):
+        account.quotas[ENDPOINT_QUOTA] = 2
+        assert "--desired-value 6" in deploy(project, "--locked", "--ignore", "zones")["doctor"]
+        assert cdk_calls(project) == []
+        steps = deploy(project, "--locked", "--ignore", "endpoint-quota")
+        assert "warning: endpoint quota" in steps["doctor"] and steps["stacks"].startswith("done")
 
     def test_a_guard_that_cannot_run_is_no_pass(self, project):
         (project.root / "stacks" / "guard.py").write_text("raise SystemExit('broken')")

@@ -1,20 +1,25 @@
 """`deploy` as far as emulators reach: to the network stack on ministack, and on from there locally."""
 
+import io
 import os
 import subprocess
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from mangaassist.adapters.registry import Registry
+from mangaassist.adapters.route import ROUTES
 from mangaassist.catalog.client import catalog_status
+from mangaassist.catalog.reader import read_titles
 from mangaassist.config.artifacts import Artifacts, read_artifacts
 from mangaassist.config.infrastructure import AuthConfig
+from mangaassist.config.names import Output
 from mangaassist.errors import MangaAssistError
 from mangaassist.release import doctor, smoke
 from mangaassist.release.cdk import cdk_program
 from mangaassist.release.deploy import Deploy, Options
-from mangaassist.release.seeds import Seeds
+from mangaassist.release.seeds import Seeds, read_seeds
 from tests.shipping.account import SOURCE, write_model
 from tests.shipping.conftest import ROOT
 
@@ -78,6 +83,23 @@ def test_the_steps_after_the_stacks_run_on_the_local_deployment(local, tmp_path)
     assert catalog_status(local.deployment)["titles"] == titles
     assert Registry(local.deployment).table.routes() == routes
     assert "with 3 sources" in deploy.smoke()[1]
+
+
+def test_an_empty_account_is_seeded(local):
+    """The seeds are the ones that the deployment began with, so it ends up as it was."""
+    table = local.deployment.output(Output.ADAPTER_TABLE)
+    local.deployment.client("dynamodb").delete_item(
+        TableName=table, Key={"pk": {"S": ROUTES}, "sk": {"S": "horror"}}
+    )
+    no_catalog = [(SimpleNamespace(status_code=200), {"Payload": io.BytesIO(b'{"titles": 0}')})]
+    local.deployment.session.events.register(
+        "before-call.lambda.Invoke", lambda **_: no_catalog.pop() if no_catalog else None
+    )
+    deploy = later_steps(local, seeds=read_seeds(local.config, None, local.home / "seeds"))
+    titles = len(read_titles())
+    assert deploy.catalog() == (True, f"imported {titles:,} titles from the sample")
+    changed, detail = deploy.adapters()
+    assert changed and f"horror starts on {local.versions['horror']}" in detail and "shonen keeps" in detail
 
 
 def test_a_smoke_chat_that_the_model_cannot_answer_fails_the_deploy(local, monkeypatch):

@@ -82,7 +82,10 @@ def test_an_installed_copy_writes_a_project_that_synthesizes_and_comes_up(packag
     def mangaassist(*arguments, cwd=store):
         return json.loads(run(venv / "bin" / "mangaassist", "--json", *arguments, cwd=cwd, env=env))
 
-    mangaassist("init", store.name, cwd=tmp_path)
+    assert set(mangaassist("init", store.name, cwd=tmp_path)["created"]) == {
+        *project_files(ROOT),
+        "README.md",
+    }
     assert recorded in (store / "requirements.txt").read_text().splitlines()
     assert not (store / "mangaassist").exists()
     tags = run(sys.executable, "-m", "mangaassist", "--json", "--env", "prod", "build", "--dry-run", cwd=ROOT)

@@ -1,6 +1,13 @@
+from types import SimpleNamespace
+
 import pytest
+from aiohttp import web
 
 from mangaassist.config.artifacts import read_artifacts
+from mangaassist.local.processes import free_port
+from mangaassist.local.web import serving
+from mangaassist.release.registry import image_settings
+from mangaassist.release.repository import Login, Manifest
 from tests.shipping.wire import refuse
 
 PROMOTE = ("prod", "promote", "--from", "staging")
@@ -94,3 +101,22 @@ def test_artifacts_that_the_target_could_not_run_are_refused_before_any_call(pro
 def test_a_wrong_source_is_named(project, arguments, status, says):
     ran = project.run("prod", "promote", *arguments)
     assert ran.status == status and says in ran.stderr
+
+
+async def test_a_blob_is_fetched_from_the_signed_address_as_it_was_given():
+    """ECR sends readers to S3, which refuses a second authorization or an address quoted anew."""
+    ports, signed = (free_port(), free_port()), "/blob?X-Amz-Credential=a%2Fb&X-Amz-Signature=%7Ec%3D"
+
+    async def redirect(_):
+        return web.Response(status=307, headers={"Location": f"http://127.0.0.1:{ports[1]}{signed}"})
+
+    async def store(request):
+        return web.json_response({"path": request.raw_path, "auth": request.headers.get("Authorization")})
+
+    apps = web.Application(), web.Application()
+    for app, handler in zip(apps, (redirect, store), strict=True):
+        app.router.add_get("/{path:.*}", handler)
+    repository = SimpleNamespace(name="a/b", login=lambda: Login(f"http://127.0.0.1:{ports[0]}", "dG9rZW4="))
+    async with serving(apps[0], ports[0]), serving(apps[1], ports[1]):
+        seen = await image_settings(repository, Manifest("", "", '{"config": {"digest": "sha256:0"}}'))
+    assert seen == {"path": signed, "auth": None}
