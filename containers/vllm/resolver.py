@@ -114,7 +114,9 @@ class Resolver:
             return
         self._failures.pop(version, None)
         self._loaded.add(version)
-        log.info("adapter loaded", extra=fields(adapter=version, seconds=time.monotonic() - started))
+        log.info(
+            "adapter loaded", extra=fields(adapter=version, seconds=round(time.monotonic() - started, 1))
+        )
 
     async def _passes_trial(self, version: str) -> bool:
         """One at a time, and the base first, so that a version is never blamed for another's overflow."""

@@ -58,7 +58,10 @@ def cpu_variables() -> dict[str, str]:
         "VLLM_CACHE_ROOT": str(paths.cache() / "vllm"),
         "VLLM_CPU_KVCACHE_SPACE": "1",
         "VLLM_CPU_OMP_THREADS_BIND": "nobind",
+        # With the `uni` executor, this keeps the model in the scheduler's process and saves a third one.
         "VLLM_ENABLE_V1_MULTIPROCESSING": "0",
+        # Otherwise the first request for log-probabilities needs a C++ compiler, and waits for it.
+        "TORCHDYNAMO_DISABLE": "1",
         "OMP_NUM_THREADS": str(threads()),
     }
 
