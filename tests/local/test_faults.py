@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from mangaassist.adapters.bucket import files_prefix
+from mangaassist.adapters.operate import start_rollout
 from mangaassist.adapters.publish import publish
 from mangaassist.adapters.registry import Registry
 from mangaassist.adapters.table import Event
@@ -176,6 +177,16 @@ async def test_without_dynamodb_nothing_is_acknowledged(local, shopper, fault):
         await client.chat("second", id="m2")
         assert await history(client) == exchanges("first", "second")
     assert catalog_status(local.deployment)["titles"] > 0, "the emulator has lost its functions"
+
+
+def test_a_rollout_that_dies_with_the_emulator_has_its_canary_withdrawn(local, tmp_path):
+    registry = Registry(local.deployment)
+    start_rollout(registry, publish(registry, "romance", local.write_adapter(tmp_path, 1002)).manifest)
+    wait_until(lambda: registry.table.route("romance").percent > 0, "the canary")
+    local.stop("aws")
+    local.heal()
+    wait_until(lambda: registry.table.route("romance").canary is None, "the canary's withdrawal", 30)
+    assert registry.table.route("romance").stable == local.versions["romance"]
 
 
 async def test_a_reply_that_cannot_be_stored_never_ends_in_done(local, shopper):
