@@ -84,6 +84,8 @@ def understand(
     is_plot = len(described) > (_ASIDE_WORDS if lists_genres else _TOPIC_WORDS) and not intent.subjects
     intent.tells_plot = is_plot and not intent.rejected and not outline.wants_others
     _add_genres(intent, tokens, wishes, described if is_plot else ())
+    if outline.asks_for_titles and not is_plot:
+        described = [at for at in described if not _tells_occasion(tokens, at)]
     if intent.required and not is_plot:
         described = [at for at in described if _narrows_genre(tokens, at, wishes)]
     _add_terms(intent, tokens, described, named | _positions(wish for wish in wishes if wish.negated))
@@ -104,6 +106,14 @@ def _lists_genres(tokens: Sequence[Token], wishes: Sequence[Wish], outline: Outl
         return True
     gaps = (tokens[one.end : other.start] for one, other in pairwise(wishes))
     return outline.asks_for_titles and any(all(token.filler for token in gap) for gap in gaps)
+
+
+def _tells_occasion(tokens: Sequence[Token], at: int) -> bool:
+    """Whether a word says who or what the reading is for, as in "something for my commute"."""
+    words = [token.word for token in tokens[max(0, at - 5) : at]]
+    if "for" not in words[1:] or any(word in _TOPIC_MARKS for word in words[words.index("for", 1) :]):
+        return False
+    return words[words.index("for", 1) - 1] not in ("looking", "searching", "mood", "hoping", "up", "asking")
 
 
 def _narrows_genre(tokens: Sequence[Token], at: int, wishes: Sequence[Wish]) -> bool:

@@ -24,7 +24,10 @@ from mangaassist.catalog.tokens import Token
 _RESPELLED = 0.95
 _CLOSE = 0.85
 _MISTYPED = 0.78
+_GARBLED = 0.73
 _WORTH = {Form.PART: 0.8, Form.MAIN: 0.99, Form.WHOLE: 1.0}
+
+_INTRODUCTIONS = ("name is", "name s", "hi im", "hello im", "call me")
 
 _ORDINALS = {"first": 0, "second": 1, "third": 2, "1st": 0, "2nd": 1, "3rd": 2, "middle": 1, "last": -1}
 _NUMBERS = {"one": 0, "two": 1, "three": 2, "1": 0, "2": 1, "3": 2}
@@ -56,7 +59,7 @@ def named_titles(spans: Spans, candidates: Sequence[Record]) -> list[Mention]:
     if not names or not keys:
         return []
     alike = process.cdist(
-        [name for _, name, _ in names], keys, scorer=OSA.normalized_similarity, score_cutoff=0.7
+        [name for _, name, _ in names], keys, scorer=OSA.normalized_similarity, score_cutoff=_GARBLED
     )
     is_meant = cache(partial(_is_meant, spans))
     scored = []
@@ -65,7 +68,7 @@ def named_titles(spans: Spans, candidates: Sequence[Record]) -> list[Mention]:
         closeness = float(alike[row, column])
         if closeness < _RESPELLED and loose_key(name) == loose_key(key):
             closeness = _RESPELLED
-        for start, end in spans.places[key] if closeness >= _MISTYPED else ():
+        for start, end in spans.places[key]:
             if is_meant(start, end, _Match(form != Form.PART, round(share, 1), closeness)):
                 scored.append((min(len(key), len(name)) * closeness**3 * _WORTH[form], start, end, record))
     found: dict[tuple[int, int], dict[str, Record]] = {}
@@ -81,6 +84,9 @@ def _is_meant(spans: Spans, start: int, end: int, match: _Match) -> bool:
         return _is_japanese_name(spans, start, end, match)
     if match.closeness < 0.88 and any(token.filler and not token.marked for token in (span[0], span[-1])):
         return False  # A typing mistake must not swallow the word beside it.
+    before = " ".join(token.word for token in spans.tokens[max(0, start - 2) : start])
+    if before.endswith(_INTRODUCTIONS):
+        return False
     setting = spans.setting(start, end)
     if setting.familiarity == Familiarity.UNKNOWN:
         return _is_unusual_name(setting, match)
@@ -95,16 +101,19 @@ def _is_meant(spans: Spans, start: int, end: int, match: _Match) -> bool:
 
 
 def _is_unusual_name(at: Setting, match: _Match) -> bool:
-    if match.whole and match.closeness >= _RESPELLED:
-        return at.others <= 3 or at.marked or at.framed or at.length > 1
-    if not match.whole and match.closeness < 0.82:
-        return False
-    return not at.others or (at.framed and at.others <= 2) or (at.marked and match.closeness == 1)
+    """Some word is not English, so it is a name unless the match is poor or a plot is being told."""
+    if match.closeness < _MISTYPED:
+        return match.whole and at.framed and not at.others
+    if match.whole:
+        return at.others <= 3 or at.marked or at.framed or (at.length > 1 and match.closeness >= _CLOSE)
+    if match.closeness >= _RESPELLED:
+        return at.others <= (3 if at.length > 1 or at.framed else 2) or at.marked
+    return match.closeness >= 0.82 and (not at.others or ((at.framed or at.questioned) and at.others <= 2))
 
 
 def _is_ordinary_name(at: Setting, match: _Match) -> bool:
     """Every word is good English, so the sentence must show that they are a name."""
-    stands_out = at.marked or (at.framed and not at.others)
+    stands_out = at.marked or (at.framed and not at.others) or (at.questioned and at.others <= 3)
     if match.closeness < 1:
         return match.whole and at.length > 1 and match.closeness >= _CLOSE and stands_out
     if not match.whole:
@@ -134,7 +143,7 @@ def _is_japanese_name(spans: Spans, start: int, end: int, match: _Match) -> bool
         return False
     if match.whole and match.closeness >= _RESPELLED:
         return length >= 4 or (alone and (length > 1 or len(spans.tokens) == 1))
-    return alone and describes and length >= 4 and (match.closeness == 1 or match.whole)
+    return alone and describes and length >= 4 and match.closeness >= (_MISTYPED if match.whole else 1)
 
 
 def listed_titles(tokens: Sequence[Token], listed: Sequence[Record]) -> list[Mention]:

@@ -37,6 +37,7 @@ _COMPARES = _pattern(
 _QUESTIONS = _pattern(
     phrases.SHOP - {"complete"},
     rf"(?<!thinking )(?<!crazy )(?:about|abt|have|got|get|order|find|recommend|is|does|did|was) {_SUBJECT}",
+    rf"{_IT} about|(?:if|whether|(?:think|heard) of) TITLE|TITLE (?:\w+ )*or not",
     r"TITLE (?:about|abt|vol|volumes?|chapters?)|how (?:many|much|long)|happens|tell me|premise",
     r"(?:looking for|want|need|(?:to|should i) (?:read|try|start)) TITLE",
     rf"{_CLAUSE}(?:who|when|is|are|does|would|will|can|could|should)",

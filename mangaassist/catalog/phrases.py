@@ -29,7 +29,7 @@ SHOP = word_set(
     """stock stocked carry sell buy purchase price cost costs available availability copy copies author
     wrote written writes drew synopsis summary summarize summarise details info information describe explain
     worth ongoing complete sequel sequels prequel rated rating suitable appropriate review reviews opinion
-    thoughts"""
+    edition deluxe omnibus paperback hardcover preorder shelf draws artwork overrated buying thoughts"""
 )
 """Any of these asks about a title."""
 PLEASANTRY = word_set(
@@ -60,7 +60,7 @@ _CHAT = word_set(
     heavy free stand count hit hits scratch itch abt bout w n re etc store shop catalog catalogue selection
     far away put take make makes keep hold leave night saying completely thinking heard premise apart aside
     clear devoid drop lose cut easy low lacks spare wouldnt light wait decide tried stop beats bores boring
-    sucks excluded interest coming em lover lovers gift birthday nephew niece replacement substitute time
+    sucks excluded interest coming em gift birthday nephew niece releases wheres replacement substitute time
     moment short shorter long longer newer older tag tagged tags labelled labeled category steer steers
     mixes"""
 )

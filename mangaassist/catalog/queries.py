@@ -2,7 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import chain
+from itertools import chain, product
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 from mangaassist.catalog.english import english
 from mangaassist.catalog.genres import genre_key
@@ -52,9 +55,15 @@ def by_name(keys: Sequence[str]) -> Json:
     )
 
 
-def by_spelling(spelling: str) -> Json:
-    resembles = {"match": {"spelling": {"query": spelling, "minimum_should_match": "2<30%"}}}
-    return _body({"bool": {"must": resembles, "should": _feature("popularity", 1)}}, 8)
+def by_spelling(spelling: str, unknown_words: Sequence[str]) -> Json:
+    """Names that share letters with the spelling. A short name shares few, so near misses count extra."""
+    resembles: list[Json] = [{"match": {"spelling": {"query": spelling, "minimum_should_match": 2}}}]
+    for word, name in product(unknown_words, ("names", "part_names")):
+        near = {
+            "fuzzy": {name: {"value": word, "fuzziness": 1, "prefix_length": 1, "rewrite": "constant_score"}}
+        }
+        resembles.append({"constant_score": {"filter": near, "boost": 12 if name == "names" else 6}})
+    return _body({"bool": {"must": {"bool": {"should": resembles}}, "should": _feature("popularity", 1)}}, 10)
 
 
 def recommendation(
@@ -127,6 +136,7 @@ def _described(words: Sequence[str], profile: Profile, weight: float) -> list[li
     described = []
     for word in words:
         related = [pair for pair in english().related(word) if pair[0] in profile.terms]
+        related = related or _corrected(word, profile)
         matches = [(word, scale)]
         for other, closeness in related[: min(_RELATED_PER_TERM, _RELATED_IN_ALL // len(words))]:
             # A rare synonym is no better evidence than the word itself would have been.
@@ -134,6 +144,14 @@ def _described(words: Sequence[str], profile: Profile, weight: float) -> list[li
             matches.append((other, scale * rarity * min(1, closeness / _SAME_MEANING) ** 1.7))
         described.append(matches)
     return described
+
+
+def _corrected(word: str, profile: Profile) -> list[tuple[str, float]]:
+    """The commonest term that is one slip away from a word that nobody knows."""
+    if len(word) < 4 or not word.isascii() or word in profile.terms or word in english():
+        return []
+    near = process.extract(word, profile.terms.keys(), scorer=OSA.distance, score_cutoff=1, limit=10)
+    return [(max((term for term, *_ in near), key=profile.count), _SAME_MEANING)] if near else []
 
 
 def _most_telling(described: Sequence[Sequence[tuple[str, float]]], profile: Profile) -> list[Json]:

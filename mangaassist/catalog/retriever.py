@@ -113,7 +113,7 @@ class Retriever:
         found = {record.id: record for record in await self._records(catalog.profile, *lookups)}
         mentions = named_titles(spans, list(found.values()))
         if not spans.is_covered((m.start, m.end) for m in mentions) and (spelling := spans.spelling()):
-            alike = await self._records(catalog.profile, queries.by_spelling(spelling))
+            alike = await self._records(catalog.profile, queries.by_spelling(spelling, spans.unknown_words()))
             mentions = named_titles(spans, list((found | {record.id: record for record in alike}).values()))
         # With a title gone from the catalog, "the second one" would count wrongly.
         counted = [found[id] for id in listed] if all(id in found for id in listed) else []

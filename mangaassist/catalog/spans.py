@@ -18,14 +18,17 @@ _READ_IT = word_set(
 )
 _COMPARES = _READ_IT | word_set("like love to as than about read resembles resembling")
 _INTRODUCES = (PRAISE | DISLIKE | SHOP | _COMPARES) | word_set(
-    """abt is was does did has have got get s whats hows of in on with after for called named and or any into
-    recommend start try order want find"""
+    """abt is was does did has have got get s whats hows of in on with after for called named and or any
+    into recommend start try order want find if whether"""
 )
 _NAMES_ITS_SUBJECT = word_set("fan fans lover lovers vibe vibes style ish esque vol volume volumes")
 _FOLLOWS_AT_START = _NAMES_ITS_SUBJECT | SHOP | word_set("is was has had s and please pls in but similar")
 _NEVER_FOLLOWS = PRODUCT | word_set("of the fun great nice best thing things new")
 _DETERMINERS = word_set("a an some my his her their our your this that these those every no very")
 _PRONOUNS = word_set("it that this them these those you me one ones something anything")
+_QUESTION_VERBS = word_set("is was does did has")
+_ASPECTS = word_set("art character characters main protagonist age kid kids child year years old")
+"""What people ask about a title, which is no reason to doubt that one is named."""
 _TAKES_A_TOPIC = PRODUCT | word_set("something anything stuff")
 
 
@@ -46,6 +49,8 @@ class Setting:
     """It follows a word such as "like"."""
     was_read: bool
     """It follows a word such as "finished"."""
+    questioned: bool
+    """It is the subject of a question, as in "does … end well"."""
     others: int
     """How many other words of its clause describe something."""
 
@@ -83,9 +88,15 @@ class Spans:
                 else:
                     stretches.append([at])
         odd = [run for run in stretches if any(self._is_odd(at) for at in run)]
-        runs = odd or [run for run in stretches if len(run) <= 4 and any(self.describes[at] for at in run)]
+        short = [run for run in stretches if len(run) <= 4 and any(self.describes[at] for at in run)]
+        runs = odd + [run for run in short if run not in odd]
         keys = ("".join(token.key for token in self.tokens[run[0] : run[-1] + 1]) for run in runs)
         return " ".join(f"_{key[:40]}_" for key in keys)[:_SPELLED_CHARS]
+
+    def unknown_words(self) -> list[str]:
+        """The keys of the words that are not English, each of which may be a name with a letter wrong."""
+        unknown = (t.key for t, known in zip(self.tokens, self._familiarity, strict=True) if not known)
+        return [loose_key(key) for key in unknown if 3 < len(key) < 30][:3]
 
     def is_covered(self, names: Iterable[tuple[int, int]]) -> bool:
         """Whether these names account for every describing word."""
@@ -98,6 +109,7 @@ class Spans:
             first -= 1
         while last < len(self.tokens) and not self.tokens[last].pause:
             last += 1
+        around = (*range(first, start), *range(end, last))
         return Setting(
             length=end - start,
             describing=sum(self.describes[start:end]),
@@ -106,7 +118,8 @@ class Spans:
             framed=self._is_framed(start, end),
             compared=self._before(start) in _COMPARES,
             was_read=self._before(start) in _READ_IT,
-            others=sum(self.describes[first:start]) + sum(self.describes[end:last]),
+            questioned=self._is_questioned(start, end),
+            others=sum(self.describes[at] and self.tokens[at].word not in _ASPECTS for at in around),
         )
 
     def is_genre(self, start: int, end: int) -> bool:
@@ -150,12 +163,19 @@ class Spans:
         beside = [start - 1] * bool(self._before(start)) + [end] * bool(self._after(end))
         return not any(self.tokens[at].marked and self.describes[at] for at in beside)
 
+    def _is_questioned(self, start: int, end: int) -> bool:
+        if self._before(start) not in _QUESTION_VERBS or self._after(end) in ("", "of"):
+            return False
+        return not self._before(start - 1) or self._before(start - 1) in ("why", "how", "when", "so", "but")
+
     def _is_framed(self, start: int, end: int) -> bool:
         before, after = self._before(start), self._after(end)
         one_plain_word = end - start == 1 and self._familiarity[start] == Familiarity.EVERYDAY
         if after in _NAMES_ITS_SUBJECT:
             return True
-        if before == "the" and (after in PRODUCT or not one_plain_word):
+        if (before == "the" and (after in PRODUCT or not one_plain_word)) or (
+            before == "my" and end - start > 1
+        ):
             # "the Monster manga" is a name, and "the monster" is not.
             before, after = self._before(start - 1), "" if after in PRODUCT else after
         if before in ("about", "with", "in", "on") and self._before(start - 1) in _TAKES_A_TOPIC:

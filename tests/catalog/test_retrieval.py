@@ -116,6 +116,10 @@ I'd like to buy {}
 is the {} manga finished
 what is {} like?
 does {} have a happy ending
+is {} violent or just slow
+anyone know if {} is decent
+hows the art in {}
+{} deluxe edition in stock?
 {}について教えて""".splitlines()
 
 
@@ -128,6 +132,7 @@ does {} have a happy ending
         ("yugure no tanukibayasi", "Yuugure no Tanukibayashi"),
         ("tanukibayashi", "Yuugure no Tanukibayashi"),
         ("Iron Lantern: Second Dawn", "Iron Lantern: Second Dawn"),
+        ("muold", "Mould"),
         ("monster", "Monster"),
         ("real", "Real"),
         ("one piece", "One Piece"),
@@ -169,7 +174,7 @@ async def test_small_talk_retrieves_nothing(find, shown):
         |I had a long day at school|my order hasn't arrived|what is your return policy|tell me a joke
         |thanks for the recommendations|you're funny|what's the capital of France|my boss is a monster
         |how's it going|that's all for today|good night!|I love you|no thanks|nothing else, thanks
-        |こんにちは|ありがとうございます|今日はいい天気ですね|👍|qwzxv|"""
+        |こんにちは|ありがとうございます|今日はいい天気ですね|my name is Orange|👍|qwzxv|"""
     assert await failing(messages.split("|"), nothing) == []
 
 
@@ -214,6 +219,7 @@ async def test_impossible_genres_give_the_nearest_but_never_what_was_ruled_out(r
     [
         ("an attorney becomes a doomed aristocrat and defends herself", "Villainess for the Defence"),
         ("what was the one where former gangsters look after toddlers?", "Yakuza Daycare"),
+        ("a story with pirtes", "Skyhook Pirates"),
         ("anything by Studio Kumquat", "Yuugure no Tanukibayashi"),
         ("羊を育てる姉妹の話", "ひだまりぽっけ"),
         ("海賊の漫画ありますか", "Skyhook Pirates"),
@@ -223,7 +229,10 @@ async def test_a_description_finds_its_title(find, message, title):
     assert title in await find(message)
 
 
-@pytest.mark.parametrize("message", ["recommend me something", "what should I read next?", "おすすめは？"])
+@pytest.mark.parametrize(
+    "message",
+    ["recommend me something", "what should I read next?", "something for my commute", "おすすめは？"],
+)
 async def test_an_open_request_is_led_by_preferences(retriever, find, message):
     assert (await find(message))[0] == "Iron Lantern"
     titles = await retriever.search(message, preferences=["HORROR", "Shounen"])
