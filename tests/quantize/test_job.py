@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
@@ -40,17 +41,15 @@ class SageMaker:
     def CreateTrainingJob(self, request):
         name = request["TrainingJobName"]
         self.requests.append(request)
-        self.jobs[name] = [{"TrainingJobStatus": "InProgress", "SecondaryStatus": "Training"}] * 2
+        self.jobs[name] = ThreadPoolExecutor(1).submit(self._run, request)
         return {"TrainingJobArn": f"arn:aws:sagemaker:us-east-1:123456789012:training-job/{name}"}
 
     def DescribeTrainingJob(self, request):
         name = request["TrainingJobName"]
         if name not in self.jobs:
             return {"__type": "ValidationException", "message": "Requested resource not found."}
-        states = self.jobs[name]
-        if not states:
-            states.append(self._run(next(r for r in self.requests if r["TrainingJobName"] == name)))
-        return request | (states.pop() if states[-1]["TrainingJobStatus"] == "InProgress" else states[-1])
+        running = {"TrainingJobStatus": "InProgress", "SecondaryStatus": "Training"}
+        return request | (self.jobs[name].result() if self.jobs[name].done() else running)
 
     def _run(self, request):
         s3, bucket, name = self.project.s3, self.project.bucket, request["TrainingJobName"]
@@ -90,7 +89,7 @@ def real(root, algorithm):
 
 @pytest.fixture
 def sagemaker(project, serve, monkeypatch):
-    monkeypatch.setattr(quantization_job, "POLL_SECONDS", 0)
+    monkeypatch.setattr(quantization_job, "POLL_SECONDS", 0.2)
     return SageMaker(project, serve)
 
 
@@ -113,11 +112,11 @@ def assert_within_limits(value, shape):
 def test_a_job_is_valid_outlives_its_watcher_and_is_published_only_through_the_gate(
     project, sagemaker, monkeypatch
 ):
-    def interrupt(_):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(quantization_job.JobRunner, "_wait", lambda _, name: interrupt(name))
+        patch.setattr(quantization_job.JobRunner, "_wait", interrupt)
         sagemaker.quantize()
     with pytest.raises(MangaAssistError, match="fails the quality gate"):
         sagemaker.quantize(project.config(max_perplexity_increase=0.01))
