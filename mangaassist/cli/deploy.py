@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
@@ -71,4 +72,8 @@ def run(args: argparse.Namespace, context: Context) -> Result:
         lines.append(f"Commit {context.lock_path.name}.")
     else:
         lines.append("Fix that and run the same command again; what is finished will be skipped.")
-    return Result({"ok": report.ok, "dry_run": args.dry_run, **asdict(report)}, "\n".join(lines), report.ok)
+    error = next((step.detail for step in report.steps if step.status == "failed"), None)
+    if error and (context.json or not sys.stdout.isatty()):  # Whoever watches would not see the report.
+        context.progress(error)
+    data = {"ok": report.ok, "error": error, "dry_run": args.dry_run, **asdict(report)}
+    return Result(data, "\n".join(lines), report.ok)
