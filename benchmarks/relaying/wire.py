@@ -84,7 +84,7 @@ class _Peer(asyncio.Protocol):
     def _stream(self, request: dict[str, Any], framed: bool) -> None:
         wire, loop = self._wire, asyncio.get_running_loop()
         written = wire.written[request["messages"][-1]["content"].split()[-1]]
-        token, ending = _chunks(request["model"], wire.tokens, framed)
+        tokens, ending = _chunks(request["model"], wire.tokens, framed)
         kind = b"application/vnd.amazon.eventstream" if framed else b"text/event-stream"
         self._transport.write(
             b"HTTP/1.1 200 OK\r\ncontent-type: %b\r\ntransfer-encoding: chunked\r\n\r\n" % kind
@@ -96,7 +96,7 @@ class _Peer(asyncio.Protocol):
             last = number == wire.tokens
             if not self._transport.is_closing():
                 written.append(time.perf_counter())
-                self._transport.write(token + ending if last else token)
+                self._transport.write(tokens[number % len(tokens)] + (ending if last else b""))
             if last or self._transport.is_closing():
                 wire.streaming -= 1
             else:
@@ -106,8 +106,8 @@ class _Peer(asyncio.Protocol):
 
 
 @lru_cache
-def _chunks(model: str, tokens: int, framed: bool) -> tuple[bytes, bytes]:
-    """One token's bytes and the stream's last ones, with the fields that vLLM sends."""
+def _chunks(model: str, tokens: int, framed: bool) -> tuple[list[bytes], bytes]:
+    """Some tokens' bytes and a stream's last ones, as vLLM's. LiteLLM ends a stream that repeats one token."""
 
     def event(**fields: object) -> bytes:
         common = {
@@ -129,4 +129,4 @@ def _chunks(model: str, tokens: int, framed: bool) -> tuple[bytes, bytes]:
 
     usage = {"prompt_tokens": 400, "completion_tokens": tokens, "total_tokens": 400 + tokens}
     ending = choice("", "stop") + event(choices=[], usage=usage) + b"data: [DONE]\n\n"
-    return chunk(choice(TOKEN, None)), chunk(ending) + b"0\r\n\r\n"
+    return [chunk(choice(TOKEN + mark, None)) for mark in "s,."], chunk(ending) + b"0\r\n\r\n"
