@@ -88,9 +88,9 @@ def judge(evidence: Evidence, config: RolloutConfig) -> Verdict:
     if certain := [gap for gap in gaps if gap.certain]:
         return Verdict("fail", certain[0].text)
     live = answered(evidence.step.canary)
-    seen = f"{live} chats and {evidence.step_probes} probes answered"
+    seen = f"{_count(live, 'chat')} and {_count(evidence.step_probes, 'probe')} answered"
     if evidence.seconds < config.step_seconds:
-        return Verdict("wait", f"{live} chats answered")
+        return Verdict("wait", f"{_count(live, 'chat')} answered")
     if doubts := [gap for gap in gaps if gap.holds]:
         lack = doubts[0].text
     elif live + evidence.step_probes < config.min_chats:
@@ -121,7 +121,10 @@ def _rate_gaps(evidence: Evidence, config: RolloutConfig) -> Iterator[_Gap]:
             if excess > getattr(config.margins, key):
                 luck = _fisher(bad, total, usual, usual_total)
                 text = f"{label} in {bad} of {total} {unit}, against {usual} of {usual_total} on stable"
-                yield _Gap(text, luck, holds=sides is both and (usual == 0 or luck < 0.2), excess=excess)
+                # More probes can dilute a doubt, but not one that several shoppers' chats make glaring.
+                glaring = sides is evidence.rollout and bad > 1 and excess >= _GLARING
+                holds = glaring or (sides is both and (usual == 0 or luck < 0.2))
+                yield _Gap(text, luck, holds, excess)
 
 
 def _feedback_gap(evidence: Evidence, config: RolloutConfig) -> Iterator[_Gap]:
@@ -155,6 +158,10 @@ def _latency_gaps(evidence: Evidence, config: RolloutConfig) -> Iterator[_Gap]:
                 variance = max((spread + usual_spread) / freedom, 0.01) * (1 / sizes[0] + 1 / sizes[1])
                 text = f"{label} is {ms:.0f} ms over {sizes[0]} {unit}, against {usual_ms:.0f} ms on stable"
                 yield _Gap(text, _student((mean - usual) / math.sqrt(variance), freedom), holds)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def _share(part: int, whole: int) -> float:

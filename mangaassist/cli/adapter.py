@@ -153,7 +153,7 @@ def _rollout(args: argparse.Namespace, context: Context) -> Result:
     end = operate.follow(registry, genre, rollout, lambda line: context.progress(_printable(line)))
     text = f"{version} was {end['action'].replace('-', ' ')}: {end['detail']}."
     if end["chats"] is not None:
-        text += f" Its canary was given {end['chats']} chats."
+        text += f" Shoppers' chats that it was given: {end['chats']}."
     return result(end["action"], text, rollout=rollout, reason=end["detail"], chats=end["chats"])
 
 

@@ -89,6 +89,7 @@ def test_one_stall_or_one_vote_does_not_fail_a_canary():
 
 def test_good_probes_do_not_hide_bad_chats():
     probes = Sides(canary=chats(400), stable=chats(400))
+    assert verdict(chats(2, empty=True), chats(10), probes=probes).action == "hold"
     assert verdict(chats(3, empty=True), chats(40), probes=probes).action == "fail"
 
 

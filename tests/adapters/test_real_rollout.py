@@ -11,11 +11,15 @@ from datetime import datetime
 import numpy as np
 import pytest
 
+from mangaassist.adapters.endpoint import CLIENT_OPTIONS, Endpoint
+from mangaassist.adapters.evaluation import default_texts
+from mangaassist.adapters.gate import Gate
 from mangaassist.adapters.registry import Registry
 from mangaassist.adapters.status import status as statuses
 from mangaassist.catalog.reader import SAMPLE, read_titles
 from mangaassist.chat.prompt import system_message
 from mangaassist.config.chat import DEFAULT_SYSTEM_PROMPT
+from mangaassist.config.names import Output
 from mangaassist.local.harness import wait_until
 from tests.support.adapter_folders import ALL_LINEAR, lora_tensors, write_adapter
 
@@ -161,6 +165,19 @@ async def test_good_versions_are_promoted_and_bad_ones_remove_themselves(folders
         f"{withdrawn - min(chat.began for chat in shoppers.on(silent)):.1f} s before its rollback. "
         f"`adapter rollback` took {command_seconds:.1f} s."
     )
+
+
+def test_each_demo_adapter_would_pass_the_gate_as_a_first_version(real):
+    runtime = real.deployment.client("sagemaker-runtime", **CLIENT_OPTIONS)
+    endpoint = Endpoint(runtime, real.deployment.output(Output.ENDPOINT))
+    results = {
+        genre: Gate(endpoint, default_texts(genre), lambda _: None).run(
+            version, None, real.config.prompt.system, real.config.rollout.perplexity_margin
+        )
+        for genre, version in real.versions.items()
+    }
+    print(results)
+    assert all(result.passed for result in results.values()), results
 
 
 def loaded(real, version):
