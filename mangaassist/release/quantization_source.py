@@ -11,7 +11,7 @@ from typing import Any
 
 import huggingface_hub as hub
 from huggingface_hub import errors as hub_errors
-from huggingface_hub.utils import httpx
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from mangaassist.config import paths
