@@ -12,7 +12,7 @@ from mangaassist.local.engine.dialogues import Dialogues, Kind
 from mangaassist.local.engine.training import TRAINER, Lesson, train
 from mangaassist.local.engine.voices import VOICES
 
-_SHARED_STEPS = 55
+_SHARED_STEPS = 85
 _PLOTS: tuple[tuple[Kind, ...], ...] = (
     ("recommend", "follow_up"),
     ("recommend", "follow_up", "recommend"),
@@ -46,7 +46,7 @@ def curriculum(seed: int = 0) -> tuple[Lesson, dict[str, Lesson]]:
         [*dialogues.conversation(next(plots), next(pairs)), dialogues.prose()] for _ in range(_SHARED_STEPS)
     ]
     lessons = {
-        genre: Lesson([dialogues.conversation(plot, [voice]) for plot in _PLOTS], rate=1.3e-3)
+        genre: Lesson([dialogues.conversation(plot, [voice]) for plot in _PLOTS], rate=1.2e-3)
         for genre, voice in VOICES.items()
     }
-    return Lesson(shared, rate=3e-3), lessons
+    return Lesson(shared, rate=2.5e-3), lessons
