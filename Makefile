@@ -29,13 +29,13 @@ lint: install
 	$(BIN)/lint-imports
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest -n 3 --dist loadgroup
 
 test-all: install
-	$(BIN)/pytest -m ''
+	$(BIN)/pytest -n 3 --dist loadgroup -m ''
 
 snapshots: install
-	UPDATE_SNAPSHOTS=1 $(BIN)/pytest tests/stacks
+	UPDATE_SNAPSHOTS=1 $(BIN)/pytest tests/stacks/test_snapshots.py
 
 docs: install
 	$(BIN)/python -m mangaassist.config.reference > docs/configuration.md

@@ -37,7 +37,9 @@ def install_environment(
             _uv(name, "venv", "--no-project", "--python", sys.executable, str(folder))
             install = ["pip", "install", "--python", str(python), "--compile-bytecode"]
             install += ["--no-deps"] if locked else []
-            if cpu_torch := [pin for pin in pins.decode().split() if pin.startswith("torch==") and "+cpu" in pin]:
+            if cpu_torch := [
+                pin for pin in pins.decode().split() if pin.startswith("torch==") and "+cpu" in pin
+            ]:
                 _uv(name, *install, *_cpu_torch_source(), *cpu_torch)
             _uv(name, *install, *(f"--requirements={path}" for path in requirements))
     return python

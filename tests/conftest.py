@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 
 for name in [name for name in os.environ if name.startswith("AWS_") or name == "MANGAASSIST_OVERRIDES"]:
@@ -24,3 +25,16 @@ settings.load_profile("seeded")
 pytest_plugins = [
     f"tests.support.{path.stem}" for path in sorted((Path(__file__).parent / "support").glob("*_fixtures.py"))
 ]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Three lanes run side by side, so that the engine, the deployment and each server start only once."""
+    for item in items:
+        if item.get_closest_marker("engine"):
+            lane = "engine"
+        elif "local_session" in item.fixturenames or item.path.parent.name in ("local", "stacks", "web"):
+            lane = "deployment"
+        else:
+            lane = "servers"
+        item.add_marker(pytest.mark.xdist_group(lane))

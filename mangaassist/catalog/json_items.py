@@ -140,7 +140,8 @@ def _list_path(file: IO[bytes], options: ReadOptions) -> str:
     file.seek(0)
     lists: dict[str, set[str]] = {"": set()}
     depth = 0
-    for path, event, value in ijson.parse(file):
+    # ijson spells out the path of each event in a buffer first, which for deep nesting is quadratic.
+    for path, event, value in ijson.parse(file, buf_size=2048):
         depth += event.startswith("start_") - event.startswith("end_")
         if depth > _MAX_DEPTH:
             raise InputError(f"The JSON is nested over {_MAX_DEPTH} deep. Export a list of titles.")

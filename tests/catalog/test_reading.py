@@ -321,7 +321,7 @@ def test_damage_gives_titles_or_a_refusal_never_a_crash(tmp_path_factory, conten
     for at, length, replacement in edits:
         at %= len(content) + 1
         content = content[:at] + replacement + content[at + length :]
-    (path := tmp_path_factory.getbasetemp() / "damaged").write_bytes(content)
+    (path := tmp_path_factory.getbasetemp() / "damaged-catalog").write_bytes(content)
     try:
         assert all(title.title and title.id for title in read_titles(path))
     except InputError as refusal:
