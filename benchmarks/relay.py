@@ -61,14 +61,14 @@ def _waits(wire: Wire, name: str) -> list[float]:
 
 
 async def crowd(variables: dict[str, str], wire: Wire, folder: Path, streams: int, rate: float) -> None:
-    print(f"\nOne orchestrator, replies of 45 s at {rate:g} tokens a second, arriving over 40 s")
+    print(f"\nOne orchestrator, replies of 60 s at {rate:g} tokens a second, arriving over 40 s")
     print(
         f"{'streams':<9}{'at once':>8}{'errors':>8}{'MB':>6}{'µs/token':>10}{'ratio':>7}{'tokens/frame':>14}"
     )
     loads: list[Load] = []
     for count in (streams // 10, streams):
         async with running_relay(relays.orchestrator(variables, wire), wire, folder) as relay:
-            loads.append(load := await relay.load(count, round(45 * rate), rate, ramp_seconds=40))
+            loads.append(load := await relay.load(count, round(60 * rate), rate, ramp_seconds=40))
         cost, base = (each.cpu_seconds / each.tokens * 1e6 for each in (load, loads[0]))
         frames = sum(len(wire.frames[name]) - 2 for name in load.names)
         print(

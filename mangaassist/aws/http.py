@@ -71,29 +71,39 @@ class AwsHttp:
     ) -> tuple[int, bytes]:
         """Return the status and the whole body. `service` is the signing name, such as `es`."""
         try:
-            async with asyncio.timeout(timeout), self.stream(service, method, url, body, headers) as response:
-                return response.status, await response.read()
+            async with (
+                asyncio.timeout(timeout),
+                await self._send(service, method, url, body, headers) as answer,
+            ):
+                return answer.status, await answer.read()
         except TimeoutError:
             raise UnreachableError(f"{service} did not answer within {timeout:g} s") from None
+        except aiohttp.ClientError as error:
+            raise _unreachable(service, error) from error
 
     @asynccontextmanager
     async def stream(
         self, service: str, method: str, url: str, body: bytes = b"", headers: Mapping[str, str] | None = None
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """Leaving the block early closes the connection, which is how a generation is aborted."""
+        try:
+            async with await self._send(service, method, url, body, headers) as response:
+                yield response
+        except aiohttp.ClientError as error:
+            raise _unreachable(service, error) from error
+
+    async def _send(
+        self, service: str, method: str, url: str, body: bytes, headers: Mapping[str, str] | None
+    ) -> aiohttp.ClientResponse:
         if time.monotonic() > self._renew_at:
             await self._renew()
         target = URL(url, encoded=True)
         signed = sign(
             self._credentials, self.region, service, method, target, body, headers or {}, time.time()
         )
-        try:
-            async with self._session.request(
-                method, target, data=body or None, headers=signed, allow_redirects=False
-            ) as response:
-                yield response
-        except aiohttp.ClientError as error:
-            raise UnreachableError(f"{service}: {type(error).__name__}: {error}") from error
+        return await self._session.request(
+            method, target, data=body or None, headers=signed, allow_redirects=False
+        )
 
     async def _renew(self) -> None:
         self._renew_at = time.monotonic() + _CREDENTIAL_SECONDS
@@ -104,6 +114,10 @@ class AwsHttp:
         if found is None:
             raise ConfigError("No AWS credentials were found. Give this component a role or a profile.")
         return found.get_frozen_credentials()
+
+
+def _unreachable(service: str, error: aiohttp.ClientError) -> UnreachableError:
+    return UnreachableError(f"{service}: {type(error).__name__}: {error}")
 
 
 def sign(
@@ -125,12 +139,10 @@ def sign(
         signed["x-amz-security-token"] = credentials.token
     names = sorted(signed)
     listed = ";".join(names)
-    query = sorted((quote(key, safe=""), quote(value, safe="")) for key, value in url.query.items())
     canonical = "\n".join(
         (
             method,
-            quote(url.raw_path),
-            "&".join(f"{key}={value}" for key, value in query),
+            _canonical_target(url),
             "".join(f"{name}:{signed[name]}\n" for name in names),
             listed,
             hashlib.sha256(body).hexdigest(),
@@ -144,6 +156,12 @@ def sign(
         f"SignedHeaders={listed}, Signature={signature}"
     )
     return signed
+
+
+@lru_cache(maxsize=4096)
+def _canonical_target(url: URL) -> str:
+    query = sorted((quote(key, safe=""), quote(value, safe="")) for key, value in url.query.items())
+    return quote(url.raw_path) + "\n" + "&".join(f"{key}={value}" for key, value in query)
 
 
 @lru_cache(maxsize=16)

@@ -4,11 +4,11 @@ import asyncio
 import logging
 import random
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from urllib.parse import quote
 
 import orjson
-from aiohttp import StreamReader
+from aiohttp import ClientError, ClientResponse
 
 from mangaassist.aws.http import AwsHttp, UnreachableError
 from mangaassist.chat.env import OrchestratorEnv
@@ -96,21 +96,21 @@ class Generation:
         async with asyncio.timeout_at(deadline) as waiting, call as response:
             if response.status != 200:
                 raise _RefusedError(response.status, await response.content.read(16384))
-            pause = _Pause(response.content)
             while not decoder.ended:
                 if text := decoder.feed(await response.content.readany()):
                     read_at = clock.time()
                     self.first_token_at = self.first_token_at or read_at
                     waiting.reschedule(None)
                     yield text
-                    # Tokens gather in the socket's buffer meanwhile, and make the next frame together.
                     if not decoder.ended:
-                        await pause.until(read_at + env.chat.batch_ms / 1000)
+                        await _gather_tokens(response, read_at + env.chat.batch_ms / 1000 - clock.time())
                         waiting.reschedule(clock.time() + env.timeouts.between_tokens)
             waiting.reschedule(None)
             decoder.finish()
             # The connection can be used again only if the body's end has arrived.
-            await pause.until(clock.time() + 0.02)
+            with suppress(TimeoutError, ClientError):
+                async with asyncio.timeout(0.02):
+                    await response.content.wait_eof()
 
     def _body(self) -> bytes:
         sampling = self._model.env.sampling
@@ -125,23 +125,16 @@ class Generation:
         return _BODY_OPENING + orjson.dumps(request)[1:]
 
 
-class _Pause:
-    """A sleep that the end of the response cuts short."""
-
-    def __init__(self, content: StreamReader) -> None:
-        self._content = content
-        self._woken = asyncio.Event()
-        content.on_eof(self._woken.set)
-
-    async def until(self, moment: float) -> None:
-        if self._content.is_eof():
-            return
-        self._woken.clear()
-        timer = asyncio.get_running_loop().call_at(moment, self._woken.set)
-        try:
-            await self._woken.wait()
-        finally:
-            timer.cancel()
+async def _gather_tokens(response: ClientResponse, seconds: float) -> None:
+    """Leave tokens in the socket's buffer, to wake once for a whole frame and not for each of them."""
+    if response.connection is None or (transport := response.connection.transport) is None:
+        return
+    transport.pause_reading()
+    try:
+        await asyncio.sleep(seconds)
+    finally:
+        if not transport.is_closing():
+            transport.resume_reading()
 
 
 def _failure(refusal: _RefusedError | None) -> ChatError:
