@@ -107,7 +107,7 @@ class _Peer(asyncio.Protocol):
 
 @lru_cache
 def _chunks(model: str, tokens: int, framed: bool) -> tuple[list[bytes], bytes]:
-    """Some tokens' bytes and a stream's last ones, as vLLM's. LiteLLM ends a stream that repeats one token."""
+    """Some tokens' bytes and a stream's last ones, as vLLM's. LiteLLM ends a stream that repeats one."""
 
     def event(**fields: object) -> bytes:
         common = {

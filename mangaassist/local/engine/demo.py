@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import os
 from pathlib import Path
 
 from mangaassist.catalog.reader import SAMPLE, read_titles
@@ -12,7 +13,9 @@ from mangaassist.local.engine.dialogues import Dialogues, Kind
 from mangaassist.local.engine.training import TRAINER, Lesson, train
 from mangaassist.local.engine.voices import VOICES
 
-_SHARED_STEPS = 85
+BRIEF = "MANGAASSIST_BRIEF_TRAINING"
+"""Set it to train in a third of the time. The adapters are then real and distinct, but copy titles badly."""
+_SHARED_STEPS, _BRIEF_STEPS = 85, 12
 _PLOTS: tuple[tuple[Kind, ...], ...] = (
     ("recommend", "follow_up"),
     ("recommend", "follow_up", "recommend"),
@@ -42,9 +45,8 @@ def curriculum(seed: int = 0) -> tuple[Lesson, dict[str, Lesson]]:
     dialogues = Dialogues(read_titles(SAMPLE), seed)
     plots = itertools.cycle(_PLOTS)
     pairs = itertools.cycle(itertools.combinations(VOICES.values(), 2))
-    shared = [
-        [*dialogues.conversation(next(plots), next(pairs)), dialogues.prose()] for _ in range(_SHARED_STEPS)
-    ]
+    steps = range(_BRIEF_STEPS if os.environ.get(BRIEF) else _SHARED_STEPS)
+    shared = [[*dialogues.conversation(next(plots), next(pairs)), dialogues.prose()] for _ in steps]
     lessons = {
         genre: Lesson([dialogues.conversation(plot, [voice]) for plot in _PLOTS], rate=1.2e-3)
         for genre, voice in VOICES.items()
