@@ -46,17 +46,12 @@ async def measure(process: VllmProcess, adapters: dict[str, Path], tokens: int) 
             await engine.load(name, folder)
             await engine.finite(name)
         started = time.perf_counter()
-        await asyncio.gather(
-            *(complete(engine, **each, max_tokens=tokens, ignore_eos=True) for each in requests)
+        # vLLM's own CPU path crashes on a batch's prompt log-probabilities, so the replies' are compared.
+        replies = await asyncio.gather(
+            *(complete(engine, **each, max_tokens=tokens, ignore_eos=True, logprobs=0) for each in requests)
         )
         rate = SHOPPERS * tokens / (time.perf_counter() - started)
-        mixed = [*requests[: len(adapters)], requests[0] | {"model": engine.base}]
-        scored = await asyncio.gather(
-            *(complete(engine, **each, max_tokens=1, prompt_logprobs=0) for each in mixed)
-        )
-    return rate, [
-        entry["logprob"] for each in scored for at in each["prompt_logprobs"][1:] for entry in at.values()
-    ]
+    return rate, [value for each in replies for value in each["logprobs"]["token_logprobs"]]
 
 
 async def compare(dtype: str, tokens: int) -> None:

@@ -21,6 +21,7 @@ async def serve(env: OrchestratorEnv) -> None:
     async with orchestrator(env, load_tokenizer(env.model_uri)):
         # Collections would otherwise walk botocore's models again and again, holding up every stream.
         gc.freeze()
+        gc.set_threshold(20_000, 10, 10)
         await stopping.wait()
 
 
