@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mangaassist.config.files import read_bounded
 from mangaassist.errors import InputError
 
 MAX_BYTES = 1024 * 1024
@@ -53,13 +54,7 @@ def read_evaluation(path: Path) -> Evaluation:
 
 
 def _decode(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    if len(raw) > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of 1 MiB. The gate needs only {MAX_TEXTS} short texts.")
+    raw = read_bounded(path, MAX_BYTES, f"The gate needs only {MAX_TEXTS} short texts.")
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = raw.decode("utf-16" if wide else "utf-8-sig")

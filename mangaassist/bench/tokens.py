@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from mangaassist.config.files import read_bounded
 from mangaassist.deployment import Deployment
 from mangaassist.errors import InputError
 from mangaassist.signin import shopper_token
@@ -35,13 +36,7 @@ def sign_in(deployment: Deployment, count: int, progress: Callable[[str], None])
 
 def read_tokens(path: Path, count: int) -> list[str]:
     """One token a line. Headings, comments, quotes and other columns are passed over."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is over the limit of 32 MiB. Give a file with one token a line.")
+    content = read_bounded(path, MAX_FILE_BYTES, "Give a file with one token a line.")
     # A token is ASCII, so dropping zero bytes reads UTF-16 as well.
     words = re.split(r"[^\w.-]+", content.replace(b"\0", b"").decode("ascii", errors="replace"))
     tokens = list(dict.fromkeys(word for word in words if word.startswith("eyJ") and _TOKEN.fullmatch(word)))

@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -25,6 +24,7 @@ from mangaassist.planner.sizing import size
 from mangaassist.release.context import build_context, copies, instructions
 from tests.support.adapter_folders import TINY
 from tests.support.adapter_rig import until
+from tests.support.image_files import copy_into
 
 ROOT = Path(__file__).parents[2]
 DOCKERFILE = (ROOT / "containers" / "vllm" / "Dockerfile").read_text()
@@ -37,13 +37,7 @@ def image(tmp_path_factory):
     """The launcher stage's folder, made by that stage's own instructions."""
     staged, workdir = map(tmp_path_factory.mktemp, ("context", "launcher"))
     build_context(ROOT, "vllm", ImagesConfig()).write(staged)
-    for sources, destination in copies(DOCKERFILE):
-        (workdir / destination).mkdir(parents=True, exist_ok=True)
-        for source in (staged / name for name in sources):
-            if source.is_dir():
-                shutil.copytree(source, workdir / destination, dirs_exist_ok=True)
-            else:
-                shutil.copy(source, workdir / destination)
+    copy_into(workdir, staged, copies(DOCKERFILE))
     [install] = [shlex.split(words) for keyword, words in STEPS if keyword == "RUN" and " pip " in words]
     options = [word for word in install[3:] if word != "--no-cache-dir"]
     subprocess.run(

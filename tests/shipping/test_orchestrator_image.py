@@ -3,7 +3,6 @@
 import asyncio
 import json
 import shlex
-import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from mangaassist.local import processes
 from mangaassist.local.web import serving
 from mangaassist.release.context import build_context, copies, instructions
 from tests.shipping.conftest import ROOT
+from tests.support.image_files import copy_into
 
 HANDLERS = sorted(path.stem for path in (ROOT / "lambdas").glob("[a-z]*.py"))
 
@@ -40,13 +40,7 @@ def image(tmp_path_factory):
     staged, workdir, venv = map(tmp_path_factory.mktemp, ("context", "app", "venv"))
     context.write(staged)
     dockerfile = context.files["Dockerfile"].decode()
-    for sources, destination in copies(dockerfile):
-        (workdir / destination).mkdir(parents=True, exist_ok=True)
-        for source in (staged / name for name in sources):
-            if source.is_dir():
-                shutil.copytree(source, workdir / destination, dirs_exist_ok=True)
-            else:
-                shutil.copy(source, workdir / destination)
+    copy_into(workdir, staged, copies(dockerfile))
 
     uv, python, steps = find_uv_bin(), venv / "bin" / "python", instructions(dockerfile)
     subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, venv], check=True)
