@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mangaassist.adapters.target import BaseShape
-from mangaassist.adapters.tensors import WIDTHS
+from mangaassist.adapters.checking.target import BaseShape
+from mangaassist.adapters.checking.tensors import WIDTHS
 from mangaassist.adapters.version import CONFIG_FILE, WEIGHTS_FILE
 from mangaassist.config.models import model_dimensions
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from mangaassist.adapters.outcomes import Outcome
-from mangaassist.adapters.probes import PAIRS_AT_ONCE
-from mangaassist.adapters.verdict import Evidence, Sides, answered, judge
+from mangaassist.adapters.rollout.probes import PAIRS_AT_ONCE
+from mangaassist.adapters.rollout.verdict import Evidence, Sides, answered, judge
 from mangaassist.config.adapters import RolloutConfig
 
 VOTING_SHARE = 0.05

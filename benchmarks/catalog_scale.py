@@ -23,7 +23,7 @@ from mangaassist.aws.http import AwsHttp
 from mangaassist.catalog.evaluation import read_queries
 from mangaassist.catalog.indexer import Indexer
 from mangaassist.catalog.opensearch import Json, OpenSearch
-from mangaassist.catalog.reader import SAMPLE, SAMPLE_QUERIES, read_records
+from mangaassist.catalog.reading.reader import SAMPLE, SAMPLE_QUERIES, read_records
 from mangaassist.catalog.retriever import Retriever
 from mangaassist.catalog.upload import read_upload, write_upload
 from mangaassist.config.catalog import CatalogConfig

@@ -14,7 +14,7 @@ from benchmarks.shopping.visits import say
 from containers.vllm.engine import COMPLETIONS, Engine
 from containers.vllm.env import MachineEnv
 from containers.vllm.process import VllmProcess
-from mangaassist.catalog.reader import read_titles
+from mangaassist.catalog.reading.reader import read_titles
 from mangaassist.chat.prompt import catalog_block
 from mangaassist.config.load import load_config
 from mangaassist.errors import MangaAssistError

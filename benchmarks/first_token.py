@@ -17,7 +17,7 @@ import uvloop
 from benchmarks.relaying import relays
 from benchmarks.relaying.load import post_chat
 from benchmarks.relaying.wire import Wire, serving_wire
-from mangaassist.catalog.reader import read_titles
+from mangaassist.catalog.reading.reader import read_titles
 from mangaassist.chat.app import load_tokenizer, orchestrator
 from mangaassist.chat.env import OrchestratorEnv
 from mangaassist.chat.services import Services

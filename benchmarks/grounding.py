@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.shopping import visits
 from benchmarks.shopping.visits import Turn, Visit, say
 from mangaassist.adapters.version import genre_of
-from mangaassist.catalog.reader import read_titles
+from mangaassist.catalog.reading.reader import read_titles
 from mangaassist.local.engine.voices import VOICES
 from mangaassist.local.harness import Harness
 

@@ -13,7 +13,7 @@ from mangaassist.aws.http import AwsHttp
 from mangaassist.catalog.evaluation import passes, read_queries
 from mangaassist.catalog.indexer import Indexer
 from mangaassist.catalog.opensearch import Json, OpenSearch
-from mangaassist.catalog.reader import SAMPLE, SAMPLE_QUERIES, read_records
+from mangaassist.catalog.reading.reader import SAMPLE, SAMPLE_QUERIES, read_records
 from mangaassist.catalog.record import Record
 from mangaassist.catalog.retriever import Retriever
 from mangaassist.catalog.service import search_all

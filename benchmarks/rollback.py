@@ -13,7 +13,7 @@ from mangaassist.adapters.publish import publish
 from mangaassist.adapters.registry import Registry
 from mangaassist.errors import MangaAssistError
 from mangaassist.local.harness import TWO_OF_EACH, Harness, scripted_deployment
-from mangaassist.local.scripted import Script
+from mangaassist.local.standins.scripted import Script
 
 GENRE = "shonen"
 SHOPPERS = 4

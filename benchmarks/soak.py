@@ -24,7 +24,7 @@ import uvloop
 from benchmarks.soak_ledger import AuditedClient, Sent, audit_history
 from mangaassist.errors import MangaAssistError
 from mangaassist.local.harness import TWO_OF_EACH, Harness, scripted_deployment
-from mangaassist.local.scripted import Script, reply_tokens
+from mangaassist.local.standins.scripted import Script, reply_tokens
 
 SCRIPT = Script(tokens=40, token_seconds=0.025, first_token_seconds=0.05)
 OVERRIDES = TWO_OF_EACH | {

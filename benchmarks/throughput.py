@@ -12,7 +12,7 @@ from typing import Any
 
 from benchmarks.shopping import visits
 from benchmarks.shopping.visits import Visit, say
-from mangaassist.catalog.reader import read_titles
+from mangaassist.catalog.reading.reader import read_titles
 from mangaassist.catalog.title import Title
 from mangaassist.chat.tokenizer import ChatTokenizer
 from mangaassist.config.environment import Config

@@ -7,8 +7,8 @@ from typing import Any
 import boto3
 from botocore.config import Config
 
-from mangaassist.adapters.env import RolloutEnv
-from mangaassist.adapters.steps import Steps
+from mangaassist.adapters.rollout.env import RolloutEnv
+from mangaassist.adapters.rollout.steps import Steps
 
 
 def handler(event: Mapping[str, Any], _context: object) -> dict[str, Any]:

@@ -27,6 +27,17 @@ class Deployment:
         create: Any = self.session.client
         return create(service, endpoint_url=endpoint, config=ClientConfig(**options))
 
+    def stacks(self) -> dict[str, Any]:
+        """CloudFormation's description of each of the environment's stacks that exists, by name."""
+        cloudformation, found = self.client("cloudformation"), {}
+        for name in (stack_name(self.config.name, stack) for stack in Stack):
+            try:
+                found[name] = cloudformation.describe_stacks(StackName=name)["Stacks"][0]
+            except ClientError as error:
+                if "does not exist" not in str(error):
+                    raise
+        return found
+
     def output(self, name: Output) -> str:
         if name not in self.outputs:
             raise MangaAssistError(
@@ -39,14 +50,8 @@ class Deployment:
 def discover(config: Config, session: boto3.Session | None = None) -> Deployment:
     """Read the outputs of whichever of the environment's stacks exist."""
     session = session or boto3.Session(region_name=config.region)
-    cloudformation: Any = session.client("cloudformation")
-    outputs: dict[str, str] = {}
-    for stack in Stack:
-        try:
-            described = cloudformation.describe_stacks(StackName=stack_name(config.name, stack))
-        except ClientError as error:
-            if "does not exist" in str(error):
-                continue
-            raise
-        outputs |= {o["OutputKey"]: o["OutputValue"] for o in described["Stacks"][0].get("Outputs", [])}
+    stacks = Deployment(config, {}, session).stacks().values()
+    outputs = {
+        each["OutputKey"]: each["OutputValue"] for stack in stacks for each in stack.get("Outputs", [])
+    }
     return Deployment(config, outputs, session)

@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,8 +14,8 @@ from uv import find_uv_bin
 
 from mangaassist.config import paths
 from mangaassist.errors import MangaAssistError
+from mangaassist.progress import Progress
 
-Progress = Callable[[str], None]
 COMPLETE = ".complete"
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mangaassist.config.quantize import QuantizeConfig
 from mangaassist.errors import MangaAssistError
-from mangaassist.release.quantization_records import FAILURE_MARK, PROGRESS_MARK
+from mangaassist.release.quantization.records import FAILURE_MARK, PROGRESS_MARK
 from quantize.checks import explain_memory
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -15,8 +15,9 @@ from transformers import AutoModelForCausalLM
 
 from mangaassist.config.names import ADAPTER_SCALES
 from mangaassist.errors import InputError, MangaAssistError
-from mangaassist.release.quantization_folder import read_json
-from mangaassist.release.quantization_records import Perplexity, Quality, Task
+from mangaassist.progress import Progress
+from mangaassist.release.quantization.folder import read_json
+from mangaassist.release.quantization.records import Perplexity, Quality, Task
 from quantize.checkpoint import Checkpoint, round_to_nearest
 from quantize.checks import target_layers
 
@@ -31,7 +32,7 @@ def measure(
     output: Path,
     held_out: list[list[int]],
     adapters: Sequence[Path],
-    say: Callable[[str], None],
+    say: Progress,
 ) -> tuple[Quality, Scales]:
     """One model is in memory throughout; its weights are replaced between measurements."""
     model = AutoModelForCausalLM.from_pretrained(source).eval()

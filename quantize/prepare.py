@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from mangaassist.catalog.reader import SAMPLE, read_titles
+from mangaassist.catalog.reading.reader import SAMPLE, read_titles
 from mangaassist.chat.tokenizer import ChatTokenizer
 from mangaassist.config.environment import Config
-from mangaassist.release.quantization_records import SAMPLES, TASK, Samples, Task
+from mangaassist.release.quantization.records import SAMPLES, TASK, Samples, Task
 from quantize.checks import check_layers, check_memory
 from quantize.conversations import FEWEST_TITLES, conversations
 from quantize.entry import reporting, say

@@ -14,8 +14,8 @@ import torch
 from huggingface_hub import snapshot_download
 
 from mangaassist.errors import MangaAssistError
-from mangaassist.release import quantization_folder as folders
-from mangaassist.release.quantization_records import ADAPTERS, SAMPLES, TASK, Origin, Samples, Task
+from mangaassist.release.quantization import folder as folders
+from mangaassist.release.quantization.records import ADAPTERS, SAMPLES, TASK, Origin, Samples, Task
 from quantize.backends import BACKENDS
 from quantize.checks import check_memory
 from quantize.entry import reporting, say

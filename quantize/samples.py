@@ -10,15 +10,14 @@ import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from mangaassist.chat.tokenizer import ChatTokenizer
+from mangaassist.chat.tokenizer import LONGEST_TOKEN_CHARS, ChatTokenizer
 from mangaassist.config.quantize import QuantizeConfig
 from mangaassist.errors import InputError
-from mangaassist.release.quantization_records import DataSummary, Samples
+from mangaassist.release.quantization.records import DataSummary, Samples
 
 MIN_CALIBRATION_TOKENS = 1024
 CALIBRATION_PER_HELD_OUT = 4
 """How scarce text is shared out."""
-_LONGEST_TOKEN_CHARS = 16
 
 
 @dataclass
@@ -34,7 +33,7 @@ class _Packer:
         return len(self.tokens) >= self.count * self.length
 
     def add(self, row: str, tokenizer: ChatTokenizer) -> None:
-        start = row[: self.length * _LONGEST_TOKEN_CHARS]
+        start = row[: self.length * LONGEST_TOKEN_CHARS]
         ids = tokenizer.encode(start)
         self.tokens += ids[: self.length]
         self.rows += 1

@@ -9,7 +9,7 @@ from sagemaker.core import image_uris, shapes
 from sagemaker.core.resources import TrainingJob
 
 from mangaassist.errors import MangaAssistError
-from mangaassist.release.quantization_records import Job
+from mangaassist.release.quantization.records import Job
 from quantize.entry import reporting
 
 IMAGE_VERSION = "2.7.1"

@@ -6,7 +6,7 @@ import aws_cdk as cdk
 
 from mangaassist.chat.env import OrchestratorEnv
 from mangaassist.config.environment import Config
-from mangaassist.config.names import STAGE, Output, Stack
+from mangaassist.config.names import STAGE, TOKENIZER_FILES, Output, Stack
 from mangaassist.errors import ConfigError
 from mangaassist.planner.sizing import Sizing
 from stacks import dns
@@ -29,7 +29,6 @@ from stacks.policy import allow, endpoint_arn
 from stacks.rollout import Rollout
 from stacks.storage import by_name
 
-_TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
 _CHAT_ACTIONS = (
     "BatchWriteItem",
     "ConditionCheckItem",
@@ -201,7 +200,7 @@ def _grant(
     allow(
         role,
         ["s3:GetObject"],
-        [stored.model_bucket.arn_for_objects(f"*/{name}") for name in _TOKENIZER_FILES],
+        [stored.model_bucket.arn_for_objects(f"*/{name}") for name in TOKENIZER_FILES],
         "Tasks of the last release may start, and read their own model's tokenizer, during a deploy.",
     )
     allow(

@@ -6,7 +6,6 @@ Both folders hold `STACK.template.json` files: what is deployed, and what is abo
 """
 
 import argparse
-import json
 import sys
 from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any
 
 from mangaassist.config.names import Stack
 from mangaassist.errors import InputError
+from mangaassist.files.bounded import read_json_object
 
 Template = Mapping[str, Any]
 
@@ -103,18 +103,13 @@ def compare_folders(old: Path, new: Path) -> list[str]:
 
 def _read(path: Path) -> Template:
     advice = "Fetch or synthesize it again."
-    try:
-        if path.stat().st_size > MAX_TEMPLATE_BYTES:
-            raise InputError(f"{path} is over the limit of 4 MiB, so it is no template. {advice}")
-        template = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise InputError(f"{path} cannot be read as JSON: {error}. {advice}") from None
-    resources = template.get("Resources") if isinstance(template, dict) else None
+    template = read_json_object(path, MAX_TEMPLATE_BYTES, advice)
+    resources = template.get("Resources")
     if not isinstance(resources, dict) or not all(
         isinstance(r, dict) and "Type" in r for r in resources.values()
     ):
         raise InputError(f"{path} is not a CloudFormation template. {advice}")
-    return dict(template)
+    return template
 
 
 def main() -> int:

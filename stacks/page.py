@@ -11,6 +11,7 @@ from aws_cdk import aws_s3_deployment as deployment
 from constructs import Construct
 
 from mangaassist.config.infrastructure import CustomName
+from mangaassist.config.page import content_security_policy
 from stacks.logs import Logs
 from stacks.nag import exempt, exempt_cdk_helper
 from stacks.storage import private_bucket
@@ -64,11 +65,7 @@ class Page(Construct):
 
     def _headers(self, connects_to: Sequence[str]) -> cloudfront.ResponseHeadersPolicy:
         stack = Stack.of(self)
-        policy = (
-            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' https:; "
-            f"connect-src 'self' {' '.join(connects_to)}; "
-            "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-        )
+        policy = content_security_policy(connects_to)
         return cloudfront.ResponseHeadersPolicy(
             self,
             "Headers",

@@ -13,9 +13,9 @@ from aws_cdk import aws_sns as sns
 from aws_cdk import aws_stepfunctions as sfn
 from constructs import Construct
 
-from mangaassist.adapters.env import RolloutEnv
+from mangaassist.adapters.checking.target import Limits
+from mangaassist.adapters.rollout.env import RolloutEnv
 from mangaassist.adapters.route import ROUTES
-from mangaassist.adapters.target import Limits
 from mangaassist.config.environment import Config
 from stacks.function import ImageFunction, OrchestratorImage
 from stacks.logs import Logs

@@ -14,8 +14,8 @@ from typing import Any, cast
 
 import orjson
 
-from mangaassist.local.eventstream import payload_part
 from mangaassist.local.processes import LOOPBACK, free_port
+from mangaassist.local.standins.eventstream import payload_part
 
 TOKEN = " manga"
 _LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from mangaassist.catalog.client import import_catalog
-from mangaassist.catalog.reader import SAMPLE
+from mangaassist.catalog.reading.reader import SAMPLE
 from mangaassist.catalog.title import Title
 from mangaassist.chat.prompt import Exchange, PromptBuilder
 from mangaassist.chat.tokenizer import ChatTokenizer
@@ -23,7 +23,7 @@ from mangaassist.errors import MangaAssistError
 from mangaassist.local import lifecycle
 from mangaassist.local.harness import Harness
 from mangaassist.local.options import Options
-from mangaassist.local.scripted import Script
+from mangaassist.local.standins.scripted import Script
 
 _PATIENT = {
     "timeouts": {"first_token": 300, "between_tokens": 120, "retrieval": 15, "store": 15},

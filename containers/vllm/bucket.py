@@ -8,10 +8,10 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from containers.vllm.env import LauncherEnv
+from mangaassist.adapters.checking.target import Target
 from mangaassist.adapters.fetch import fetch
 from mangaassist.adapters.rescale import rescale
 from mangaassist.adapters.table import AdapterTable
-from mangaassist.adapters.target import Target
 from mangaassist.adapters.version import AdapterError
 
 _CLIENT = Config(connect_timeout=3, read_timeout=15, retries={"mode": "standard", "total_max_attempts": 3})

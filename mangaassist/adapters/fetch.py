@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from mangaassist.adapters.bucket import AdapterBucket, files_prefix
-from mangaassist.adapters.check import check
-from mangaassist.adapters.target import Target
+from mangaassist.adapters.checking.check import check
+from mangaassist.adapters.checking.target import Target
 from mangaassist.adapters.version import CONFIG_FILE, WEIGHTS_FILE, AdapterError, Manifest, content_hash
 
 

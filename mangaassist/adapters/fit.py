@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from mangaassist.adapters.identity import same_base
+from mangaassist.adapters.checking.identity import same_base
+from mangaassist.adapters.checking.target import LARGEST, BaseShape, Limits
 from mangaassist.adapters.registry import Registry
 from mangaassist.adapters.route import served_versions
-from mangaassist.adapters.target import LARGEST, BaseShape, Limits
 from mangaassist.adapters.version import Manifest
 from mangaassist.config.names import Output
 from mangaassist.deployment import Deployment

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -12,11 +12,12 @@ from botocore.exceptions import BotoCoreError, ClientError
 from mangaassist.adapters.bucket import files_prefix
 from mangaassist.adapters.fit import misfit
 from mangaassist.adapters.registry import Registry, checked_note
+from mangaassist.adapters.rollout.steps import State, withdraw
 from mangaassist.adapters.route import Route, served_versions
-from mangaassist.adapters.steps import State, withdraw
 from mangaassist.adapters.table import Change, Event
 from mangaassist.adapters.version import AdapterError, Manifest
 from mangaassist.config.names import Output
+from mangaassist.progress import Progress
 
 FOLLOW_SECONDS = 0.5
 _ORPHAN_AGE = timedelta(days=1)
@@ -67,7 +68,7 @@ def start_rollout(registry: Registry, manifest: Manifest) -> str:
     return name
 
 
-def follow(registry: Registry, genre: str, rollout: str, progress: Callable[[str], None]) -> dict[str, Any]:
+def follow(registry: Registry, genre: str, rollout: str, progress: Progress) -> dict[str, Any]:
     """Report a rollout as it goes, and return its last event: `promoted` or `rolled-back`."""
     table, told, note = registry.table, set(), ""
     while True:

@@ -1,20 +1,21 @@
 """Turn a checked folder into an immutable version."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from mangaassist.adapters import peft_config
 from mangaassist.adapters.bucket import files_prefix
-from mangaassist.adapters.check import Report, adapter_folder, check
+from mangaassist.adapters.checking import peft_config
+from mangaassist.adapters.checking.check import Report, adapter_folder, check
 from mangaassist.adapters.fetch import file_sha256
 from mangaassist.adapters.registry import Registry, checked_note
 from mangaassist.adapters.route import Route
 from mangaassist.adapters.table import Change, Event
 from mangaassist.adapters.version import CONFIG_FILE, WEIGHTS_FILE, AdapterError, Manifest, content_hash
 from mangaassist.deployment import Deployment
+from mangaassist.progress import Progress, silent
 
 _NUMBERING_ATTEMPTS = 16
 
@@ -39,7 +40,7 @@ def publish(
     *,
     note: str = "",
     evaluation: Sequence[str] | None = None,
-    progress: Callable[[str], None] = lambda _: None,
+    progress: Progress = silent,
 ) -> Published:
     """`evaluation` replaces the texts on which the gate scores this genre."""
     genre, note, folder = registry.genre(genre), checked_note(note), adapter_folder(path)

@@ -5,10 +5,15 @@ import re
 from functools import cached_property
 
 from mangaassist.adapters.bucket import AdapterBucket
+from mangaassist.adapters.checking.target import (
+    BaseShape,
+    Limits,
+    Target,
+)
 from mangaassist.adapters.table import AdapterTable
-from mangaassist.adapters.target import MAX_CONFIG_BYTES, BaseShape, Limits, Target, parse_model_config
 from mangaassist.adapters.version import AdapterError, Manifest
-from mangaassist.config.names import Output
+from mangaassist.config.models import parse_model_config
+from mangaassist.config.names import Output, bucket_and_key
 from mangaassist.deployment import Deployment
 from mangaassist.errors import InputError
 
@@ -41,11 +46,11 @@ class Registry:
     def target(self) -> Target:
         """From the served model's own configuration."""
         uri = self.deployment.output(Output.MODEL_URI).rstrip("/") + "/config.json"
-        bucket, _, key = uri.removeprefix("s3://").partition("/")
+        bucket, key = bucket_and_key(uri)
         body = AdapterBucket(self.deployment.client("s3"), bucket).open(key)
         if body is None:
             raise AdapterError(f"The served model has no {uri}. Run `mangaassist quantize`, then deploy.")
-        config = parse_model_config(body.read(MAX_CONFIG_BYTES + 1), uri)
+        config = parse_model_config(body, uri)
         return self.limits.target(BaseShape.from_config(config, uri))
 
     @cached_property

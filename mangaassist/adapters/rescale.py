@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from mangaassist.adapters.tensors import read_header
+from mangaassist.adapters.checking.tensors import read_header
 from mangaassist.adapters.version import WEIGHTS_FILE, AdapterError
 from mangaassist.config.names import ADAPTER_SCALES
 

@@ -3,8 +3,8 @@
 import time
 from typing import Any
 
-from mangaassist.adapters.endpoint import CLIENT_OPTIONS, CallError, Endpoint
 from mangaassist.adapters.registry import Registry
+from mangaassist.adapters.rollout.endpoint import CLIENT_OPTIONS, CallError, Endpoint
 from mangaassist.adapters.route import Route
 from mangaassist.adapters.version import genre_of
 from mangaassist.config.names import Output

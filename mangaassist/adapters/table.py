@@ -11,7 +11,7 @@ from botocore.exceptions import ClientError
 
 from mangaassist.adapters.outcomes import totals_key
 from mangaassist.adapters.route import ROUTES, Route, served_versions
-from mangaassist.adapters.routes import routes_query
+from mangaassist.adapters.watcher import routes_query
 from mangaassist.aws.dynamo import Item, pack, unpack
 from mangaassist.errors import MangaAssistError
 

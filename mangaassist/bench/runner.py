@@ -4,12 +4,13 @@ import asyncio
 import contextlib
 import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mangaassist.bench.visits import Visit
 from mangaassist.client import ChatClient, ConnectionLostError, RefusedError, Reply
 from mangaassist.errors import MangaAssistError
+from mangaassist.progress import Progress
 
 PROGRESS_SECONDS = 2
 
@@ -43,9 +44,7 @@ class Run:
     _began: float = 0
     _waiting: int = 0
 
-    async def play(
-        self, visits: Sequence[Visit], tokens: Sequence[str], progress: Callable[[str], None]
-    ) -> None:
+    async def play(self, visits: Sequence[Visit], tokens: Sequence[str], progress: Progress) -> None:
         self._began, cpu = time.perf_counter(), time.process_time()
         reporter = asyncio.create_task(self._report(sum(len(visit.messages) for visit in visits), progress))
         try:
@@ -119,7 +118,7 @@ class Run:
             frames=reply.seq + 1,
         )
 
-    async def _report(self, total: int, progress: Callable[[str], None]) -> None:
+    async def _report(self, total: int, progress: Progress) -> None:
         while True:
             failed = sum(1 for turn in self.turns if turn.error)
             counts = f"{len(self.turns)} of {total} chats, {self._waiting} in flight, {failed} failed"

@@ -1,13 +1,13 @@
 """A sign-in token for each simulated shopper."""
 
 import re
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from mangaassist.config.files import read_bounded
 from mangaassist.deployment import Deployment
 from mangaassist.errors import InputError
+from mangaassist.files.bounded import read_bounded
+from mangaassist.progress import Progress
 from mangaassist.signin import shopper_token
 
 MAX_FILE_BYTES = 32 * 1024 * 1024
@@ -17,7 +17,7 @@ _REPORT_EVERY = 50
 _TOKEN = re.compile(r"[\w-]+\.[\w-]+\.[\w-]+", re.ASCII)
 
 
-def sign_in(deployment: Deployment, count: int, progress: Callable[[str], None]) -> list[str]:
+def sign_in(deployment: Deployment, count: int, progress: Progress) -> list[str]:
     """Every run uses the same test users, so the pool holds no more than the largest run needed."""
     if deployment.config.auth.issuer:
         raise InputError(f"Only {deployment.config.auth.issuer} can sign shoppers in. Pass --tokens FILE.")

@@ -3,7 +3,7 @@
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event, Thread
@@ -13,14 +13,13 @@ from botocore.exceptions import BotoCoreError, ClientError, ConnectionClosedErro
 
 from mangaassist.catalog.env import UPLOAD_PREFIX
 from mangaassist.catalog.opensearch import Json
-from mangaassist.catalog.reader import ImportReport
-from mangaassist.catalog.table import ReadOptions
+from mangaassist.catalog.reading.reader import ImportReport
+from mangaassist.catalog.reading.table import ReadOptions
 from mangaassist.catalog.upload import write_upload
 from mangaassist.config.names import Output
 from mangaassist.deployment import Deployment
 from mangaassist.errors import MangaAssistError
-
-Progress = Callable[[str], None]
+from mangaassist.progress import Progress, silent
 
 _LAMBDA_SECONDS = 900
 _PROGRESS_SECONDS = 10
@@ -28,12 +27,8 @@ _QUERIES_PER_CALL = 200
 """Few enough that the longest queries and their results stay under Lambda's 6 MB."""
 
 
-def _silent(_: str) -> None:
-    pass
-
-
 def import_catalog(
-    deployment: Deployment, path: Path, options: ReadOptions | None = None, progress: Progress = _silent
+    deployment: Deployment, path: Path, options: ReadOptions | None = None, progress: Progress = silent
 ) -> ImportReport:
     """Replace the catalog with a file's titles, and return once chat can find them."""
     bucket, key = deployment.output(Output.CATALOG_BUCKET), f"{UPLOAD_PREFIX}{uuid.uuid4().hex}.jsonl.gz"
@@ -63,7 +58,7 @@ def restore_catalog(deployment: Deployment) -> Json:
 
 
 def search_catalog(
-    deployment: Deployment, queries: Sequence[Json], progress: Progress = _silent
+    deployment: Deployment, queries: Sequence[Json], progress: Progress = silent
 ) -> list[list[Json]]:
     """The titles that chat would retrieve for each query."""
     asked = [

@@ -4,13 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
-from mangaassist.catalog.english import english
 from mangaassist.catalog.genres import genre_key
-from mangaassist.catalog.names import all_names, lookup_keys
+from mangaassist.catalog.language.english import english
+from mangaassist.catalog.language.names import all_names, lookup_keys
+from mangaassist.catalog.language.text import name_key, terms
 from mangaassist.catalog.opensearch import Json
 from mangaassist.catalog.profile import Profile
 from mangaassist.catalog.record import Record
-from mangaassist.catalog.text import name_key, terms
 
 _PROFILED_GENRES = 2000
 _PROFILED_OTHER_TERMS = 30_000

@@ -1,17 +1,14 @@
 """Read a file of queries, and score what was retrieved for them."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-import orjson
-
-from mangaassist.catalog import cells
 from mangaassist.catalog.genres import genre_key
 from mangaassist.catalog.opensearch import Json
-from mangaassist.catalog.reader import check_readable, open_text
+from mangaassist.catalog.reading import cells
 from mangaassist.errors import InputError
+from mangaassist.files.texts import json_values, read_text
 
 MAX_FILE_BYTES = 20_000_000
 MAX_QUERIES = 20_000
@@ -31,18 +28,9 @@ class Score:
 
 def read_queries(path: Path, *, labelled: bool = False) -> list[Json]:
     """JSON Lines, or one JSON list. With `labelled`, each query must say what a right answer is."""
-    check_readable(path, MAX_FILE_BYTES)
-    with ExitStack() as stack:
-        text = open_text(path, stack)[0].read()
-    if text.lstrip().startswith(b"["):
-        listed = _parse(text, str(path))
-        items = [
-            (f"{path}, item {n}", item)
-            for n, item in enumerate(listed if isinstance(listed, list) else [], 1)
-        ]
-    else:
-        lines = ((f"{path}, line {n}", line) for n, line in enumerate(text.split(b"\n"), 1) if line.strip())
-        items = [(place, _parse(line, place)) for place, line in lines]
+    items = [
+        (place, item) for place, item in json_values(read_text(path, MAX_FILE_BYTES), path) if item != ""
+    ]
     if not 0 < len(items) <= MAX_QUERIES:
         raise InputError(f"{path} holds {len(items):,} queries. Give it from 1 to {MAX_QUERIES:,}.")
     return [check_query(item, place, labelled=labelled) for place, item in items]
@@ -88,10 +76,3 @@ def score(queries: Sequence[Json], results: Sequence[Sequence[Json]]) -> dict[st
     for query, found in zip(queries, results, strict=True):
         outcomes.setdefault(cells.text(query.get("kind")) or "other", []).append(passes(query, found))
     return {kind: Score(len(passed), sum(passed)) for kind, passed in outcomes.items()}
-
-
-def _parse(text: bytes, place: str) -> object:
-    try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        raise InputError(f"{place} is not valid JSON ({error.msg}). Write one object a line.") from None

@@ -1,8 +1,9 @@
 """One spelling for each genre, whatever a store or a shopper calls it."""
 
 import re
-import unicodedata
 from functools import lru_cache
+
+from mangaassist.catalog.folding import folded
 
 _SAME = {
     "shonen": "shounen shonens 少年 少年漫画 少年マンガ",
@@ -52,9 +53,7 @@ _SAME = {
 
 
 def _words(name: str) -> list[str]:
-    # Only the accents of Latin letters go: the marks that voice Japanese kana are outside this range.
-    bare = re.sub("[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", name).casefold())
-    return re.findall(r"[^\W_]+", unicodedata.normalize("NFC", bare))
+    return re.findall(r"[^\W_]+", re.sub("['’]", "", folded(name)))
 
 
 SPELLINGS = {"".join(_words(other)): key for key, others in _SAME.items() for other in (key, *others.split())}

@@ -7,13 +7,13 @@ from itertools import chain, product
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from mangaassist.catalog.english import english
 from mangaassist.catalog.genres import genre_key
-from mangaassist.catalog.intent import Intent
+from mangaassist.catalog.language.english import english
+from mangaassist.catalog.language.intent import Intent
+from mangaassist.catalog.language.text import terms
 from mangaassist.catalog.opensearch import Json
 from mangaassist.catalog.profile import Profile
 from mangaassist.catalog.record import Record
-from mangaassist.catalog.text import terms
 
 # The most that each signal adds to a title's score. Having just the genres of a liked title adds 1.
 SHARED_WORDS = 5.0

@@ -10,17 +10,17 @@ from dataclasses import dataclass, replace
 
 from mangaassist.aws.http import AwsHttp
 from mangaassist.catalog import queries
-from mangaassist.catalog.english import english
-from mangaassist.catalog.intent import Intent, Kind, Shown, understand
-from mangaassist.catalog.mentions import named_titles
-from mangaassist.catalog.names import same_series
+from mangaassist.catalog.language.english import english
+from mangaassist.catalog.language.intent import Intent, Kind, Shown, understand
+from mangaassist.catalog.language.mentions import named_titles
+from mangaassist.catalog.language.names import same_series
+from mangaassist.catalog.language.spans import Spans
+from mangaassist.catalog.language.tokens import Token, tokenize
+from mangaassist.catalog.language.wishes import GenreNames
 from mangaassist.catalog.opensearch import CURRENT, PROFILE_ID, Json, OpenSearch, SearchError, json_lines
 from mangaassist.catalog.profile import Profile
 from mangaassist.catalog.record import Record
-from mangaassist.catalog.spans import Spans
 from mangaassist.catalog.title import Title
-from mangaassist.catalog.tokens import Token, tokenize
-from mangaassist.catalog.wishes import GenreNames
 from mangaassist.config.catalog import CatalogConfig
 
 __all__ = ["Retriever", "SearchError"]

@@ -8,9 +8,9 @@ from typing import IO
 
 import orjson
 
-from mangaassist.catalog.reader import ImportReport, read_catalog
+from mangaassist.catalog.reading.reader import ImportReport, read_catalog
+from mangaassist.catalog.reading.table import ReadOptions
 from mangaassist.catalog.record import Record
-from mangaassist.catalog.table import ReadOptions
 from mangaassist.errors import MangaAssistError
 
 

@@ -17,6 +17,7 @@ from mangaassist.chat.server import Server
 from mangaassist.chat.services import Services
 from mangaassist.chat.tasks import stop
 from mangaassist.chat.tokenizer import ChatTokenizer
+from mangaassist.config.names import bucket_and_key
 from mangaassist.errors import ConfigError
 from mangaassist.telemetry.logs import fields
 
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 def load_tokenizer(model_uri: str) -> ChatTokenizer:
-    bucket, _, prefix = model_uri.removeprefix("s3://").rstrip("/").partition("/")
+    bucket, prefix = bucket_and_key(model_uri.rstrip("/"))
     s3: Any = botocore.session.get_session().create_client("s3")
 
     def read(name: str) -> bytes | None:

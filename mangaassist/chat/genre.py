@@ -1,9 +1,9 @@
 """Choose the genre whose adapter answers a message."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 
+from mangaassist.catalog.folding import folded
 from mangaassist.catalog.genres import SPELLINGS, genre_key
 from mangaassist.catalog.title import Title
 from mangaassist.config.adapters import GenreConfig
@@ -36,8 +36,7 @@ class GenreChooser:
         for preference in preferences:
             if (name := self._names.get(genre_key(preference))) and has_adapter(name):
                 return name
-        folded = _fold(message)
-        asked, denied = self._asked(folded)
+        asked, denied = self._asked(folded(message))
         support = {name: self._support(name, titles) for name in self._related if name not in denied}
         if asked:
             return held if held in asked else max(asked, key=lambda name: support[name])
@@ -70,15 +69,10 @@ class GenreChooser:
         return total / len(titles) if titles else 0
 
 
-def _fold(text: str) -> str:
-    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare)
-
-
 def _pattern(name: str, keywords: Sequence[str]) -> re.Pattern[str]:
     """Latin words match whole or in the plural; Japanese has no spaces to go by."""
     spellings = [spelling for spelling, key in SPELLINGS.items() if key == genre_key(name)]
-    words = {_fold(word) for word in (name, name.replace("-", " "), *spellings, *keywords) if word.strip()}
+    words = {folded(word) for word in (name, name.replace("-", " "), *spellings, *keywords) if word.strip()}
     return re.compile(
         "|".join(
             rf"(?<![a-z0-9]){re.escape(word)}s?(?![a-z0-9])" if word.isascii() else re.escape(word)

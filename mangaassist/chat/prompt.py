@@ -10,12 +10,11 @@ from functools import lru_cache
 
 from mangaassist.catalog.title import Title
 from mangaassist.chat.tokenizer import ChatTokenizer, Message
-from mangaassist.config.chat import PromptConfig
+from mangaassist.config.chat import SLIDING_HISTORY_TOKENS, PromptConfig
 from mangaassist.errors import ConfigError
 
 SOURCES = 3
 KEPT_ON_OVERFLOW = 2
-SLIDING_HISTORY_TOKENS = 200
 _GENRES_LISTED = 4
 _FRAMING_TOKENS = 12
 """Room for the words and line breaks that join a catalog block, preferences and a message."""

@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapte
 Frame = dict[str, Any]
 FRAME_BYTES = 32 * 1024
 """API Gateway's limit for one WebSocket frame."""
+CONNECTION_SECONDS = 2 * 3600
+"""API Gateway's limit for one connection."""
 ID_CHARS = 128
 DEFAULT_CONVERSATION = "default"
 

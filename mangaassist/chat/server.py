@@ -13,12 +13,11 @@ from mangaassist.chat import signals
 from mangaassist.chat.actions import Actions
 from mangaassist.chat.failures import explain
 from mangaassist.chat.gateway import Connection
-from mangaassist.chat.protocol import ChatError, Code
+from mangaassist.chat.protocol import CONNECTION_SECONDS, ChatError, Code
 from mangaassist.chat.services import Services
 from mangaassist.telemetry.logs import request_id
 
 _MESSAGE_BYTES = 128 * 1024
-_CONNECTION_SECONDS = 2 * 3600
 
 
 class Server:
@@ -90,7 +89,7 @@ class Server:
         left = asyncio.Event()
         with self._services.signals.on(signals.gone(connection.id), left.set):
             try:
-                async with asyncio.timeout(min(expiry - time.time(), _CONNECTION_SECONDS)):
+                async with asyncio.timeout(min(expiry - time.time(), CONNECTION_SECONDS)):
                     await left.wait()
             except TimeoutError:
                 await _dismiss(connection)

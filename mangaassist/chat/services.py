@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from mangaassist.adapters.outcomes import OutcomeRecorder
-from mangaassist.adapters.routes import RouteWatcher
+from mangaassist.adapters.watcher import RouteWatcher
 from mangaassist.aws.dynamo import Dynamo
 from mangaassist.aws.http import AwsHttp
 from mangaassist.catalog.retriever import Retriever

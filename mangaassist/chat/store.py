@@ -16,12 +16,12 @@ from contextlib import suppress
 from typing import Any
 
 from mangaassist.aws.dynamo import ConditionFailedError, Dynamo, Item, pack, unpack
+from mangaassist.chat.protocol import CONNECTION_SECONDS
 from mangaassist.chat.records import Profile, State, Tail, Turn
 
 FORMAT = 1
 PAGE = 25
 _LAST_POSITION = 999_999_999
-_CONNECTION_SECONDS = 2 * 3600
 _RESULT = (
     "state",
     "frames",
@@ -147,7 +147,7 @@ class ChatStore:
                     await asyncio.sleep(0.1)
 
     async def add_connection(self, connection: str, shopper: str, token_expiry: float) -> None:
-        expiry = int(time.time()) + _CONNECTION_SECONDS
+        expiry = int(time.time()) + CONNECTION_SECONDS
         item = {"format": FORMAT, "shopper": shopper, "token_expiry": token_expiry, "expires_at": expiry}
         await self._call("PutItem", Item=_connection_key(connection) | pack(item))
 

@@ -19,7 +19,7 @@ _PLAIN_CONTROLS = ("[INST]", "[/INST]", "<<SYS>>", "<</SYS>>")
 """Older templates mark turns with these although their tokenizers have no token for them."""
 _SEAM_TOKENS = 1
 """A message's edges may tokenize differently beside the template's text than alone."""
-_LONGEST_TOKEN_CHARS = 16
+LONGEST_TOKEN_CHARS = 16
 
 
 class ChatTokenizer:
@@ -74,7 +74,7 @@ class ChatTokenizer:
 
     def clip(self, text: str, tokens: int) -> str:
         """The start of the text that takes at most that many tokens."""
-        text = text[: tokens * _LONGEST_TOKEN_CHARS]
+        text = text[: tokens * LONGEST_TOKEN_CHARS]
         while len(encoding := self._tokenizer.encode(text, add_special_tokens=False)) > tokens:
             text = text[: min(encoding.offsets[tokens][0], len(text) - 1)]
         return text

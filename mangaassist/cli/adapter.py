@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mangaassist.cli.actions import Action, Actions, run_action
 from mangaassist.cli.context import Context, Result
-from mangaassist.errors import InputError, MangaAssistError
+from mangaassist.cli.numbers import whole
+from mangaassist.errors import InputError
 
 if TYPE_CHECKING:
-    from mangaassist.adapters.check import Report
+    from mangaassist.adapters.checking.check import Report
     from mangaassist.adapters.registry import Registry
 
-Action = Callable[[argparse.Namespace, Context], Result]
+run = run_action
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    actions = Actions(parser)
 
     def add(name: str, action: Action, summary: str, genre: str | None = None) -> argparse.ArgumentParser:
-        command = actions.add_parser(name, help=summary, description=summary)
-        command.set_defaults(action=action)
+        command = actions.add(name, action, summary)
         if genre:
             command.add_argument("genre", metavar="GENRE", nargs="?" if genre == "optional" else None)
         return command
@@ -50,26 +51,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("status", _status, "show which versions are wanted, and which are loaded", "optional")
     add("list", _list, "show the published versions", "optional")
     history = add("history", _history, "show who changed what, and why", "optional")
-    history.add_argument("--limit", type=_at_least(1), default=100, metavar="N", help="the newest N (100)")
+    history.add_argument(
+        "--limit", type=whole(1, 100_000), default=100, metavar="N", help="the newest N (100)"
+    )
 
     prune = add("prune", _prune, "delete versions that are neither routed nor previous", "optional")
-    prune.add_argument("--keep", type=_at_least(0), default=0, metavar="N", help="spare the newest N too")
+    prune.add_argument(
+        "--keep", type=whole(0, 100_000), default=0, metavar="N", help="spare the newest N too"
+    )
     prune.add_argument("--dry-run", action="store_true", help="show what would go, and delete nothing")
 
 
-def run(args: argparse.Namespace, context: Context) -> Result:
-    action: Action = args.action
-    try:
-        result = action(args, context)
-    except MangaAssistError as error:
-        error.args = (_printable(str(error)),)
-        raise
-    return replace(result, text=_printable(result.text))
-
-
 def _check(args: argparse.Namespace, context: Context) -> Result:
-    from mangaassist.adapters.check import adapter_folder, check
-    from mangaassist.adapters.target import BaseShape, Limits, Target
+    from mangaassist.adapters.checking.check import adapter_folder, check
+    from mangaassist.adapters.checking.target import BaseShape, Limits, Target
     from mangaassist.config.models import model_dimensions
 
     folder, limits, model = adapter_folder(args.folder), Limits.of(context.config), context.config.model
@@ -92,9 +87,9 @@ def _report(report: Report) -> Result:
 
 
 def _publish(args: argparse.Namespace, context: Context) -> Result:
-    from mangaassist.adapters.check import adapter_folder
-    from mangaassist.adapters.evaluation import read_evaluation
+    from mangaassist.adapters.checking.check import adapter_folder
     from mangaassist.adapters.publish import RefusedError, publish
+    from mangaassist.adapters.rollout.evaluation import read_evaluation
 
     folder, texts = adapter_folder(args.folder), None
     if args.eval:
@@ -150,7 +145,7 @@ def _rollout(args: argparse.Namespace, context: Context) -> Result:
     if not args.wait:
         return result("started", f"Rolling out {version}. See `{_command(context)} status`.", rollout=rollout)
     context.progress(f"Rolling out {version}. Ctrl-C stops the watching, not the rollout.")
-    end = operate.follow(registry, genre, rollout, lambda line: context.progress(_printable(line)))
+    end = operate.follow(registry, genre, rollout, context.progress)
     text = f"{version} was {end['action'].replace('-', ' ')}: {end['detail']}."
     if end["chats"] is not None:
         text += f" Shoppers' chats that it was given: {end['chats']}."
@@ -226,15 +221,6 @@ def _command(context: Context) -> str:
     return "mangaassist adapter" if context.is_local else f"mangaassist --env {context.env} adapter"
 
 
-def _at_least(least: int) -> Callable[[str], int]:
-    def number(text: str) -> int:
-        if not least <= int(text) <= 100_000:
-            raise argparse.ArgumentTypeError(f"must be between {least} and 100000")
-        return int(text)
-
-    return number
-
-
 def _who(who: str) -> str:
     return who.partition(" (")[0]
 
@@ -243,8 +229,3 @@ def _table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     cells = [head, *([" ".join(str(cell or "-").split()) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
-
-
-def _printable(text: str) -> str:
-    """Tensor names and notes are other people's text, and must not steer the terminal."""
-    return "".join(c if c.isprintable() or c in "\n\u3000" else ascii(c)[1:-1] for c in text)

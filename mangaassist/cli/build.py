@@ -16,8 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, context: Context) -> Result:
     from mangaassist.config.artifacts import read_artifacts
     from mangaassist.release.account import connect
-    from mangaassist.release.build import build_images, context_for
-    from mangaassist.release.context import IMAGES
+    from mangaassist.release.images.build import build_images, context_for
+    from mangaassist.release.images.context import IMAGES
 
     images = [args.image] if args.image else IMAGES
     if args.dry_run:

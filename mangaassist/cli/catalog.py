@@ -3,29 +3,23 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mangaassist.cli.actions import Actions, run_action
 from mangaassist.cli.context import Context, Result
 from mangaassist.errors import InputError
 
 if TYPE_CHECKING:
-    from mangaassist.catalog.reader import ImportReport
-    from mangaassist.catalog.table import ReadOptions
+    from mangaassist.catalog.reading.reader import ImportReport
+    from mangaassist.catalog.reading.table import ReadOptions
 
-Action = Callable[[argparse.Namespace, Context], Result]
+run = run_action
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(metavar="ACTION", required=True)
-
-    def add(name: str, action: Action, summary: str) -> argparse.ArgumentParser:
-        subparser = actions.add_parser(name, help=summary, description=summary)
-        subparser.set_defaults(action=action)
-        return subparser
-
+    add = Actions(parser).add
     for reading in (
         add("check", _check, "report how a file would be read, without a deployment"),
         add("import", _import, "replace the catalog with a file's titles"),
@@ -56,13 +50,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("status", _status, "count the titles of the catalog and of the previous one")
 
 
-def run(args: argparse.Namespace, context: Context) -> Result:
-    action: Action = args.action
-    return action(args, context)
-
-
 def _check(args: argparse.Namespace, context: Context) -> Result:
-    from mangaassist.catalog.reader import read_catalog
+    from mangaassist.catalog.reading.reader import read_catalog
 
     with read_catalog(args.file, _options(args)) as (report, _):
         return _report(report, "Found")
@@ -70,7 +59,8 @@ def _check(args: argparse.Namespace, context: Context) -> Result:
 
 def _import(args: argparse.Namespace, context: Context) -> Result:
     from mangaassist.catalog.client import import_catalog
-    from mangaassist.catalog.reader import MAX_FILE_BYTES, check_readable
+    from mangaassist.catalog.reading.reader import MAX_FILE_BYTES
+    from mangaassist.files.bounded import check_readable
 
     options = _options(args)
     check_readable(args.file, MAX_FILE_BYTES)
@@ -93,7 +83,7 @@ def _search(args: argparse.Namespace, context: Context) -> Result:
     ]
     lines = []
     for entry in entries:
-        lines += [_plain(entry["query"])] if args.queries else []
+        lines += [" ".join(entry["query"].split())] if args.queries else []
         lines += [f"  {r['title']} [{r['id']}] {', '.join(r['genres'])}" for r in entry["results"]] or [
             "  No titles."
         ]
@@ -142,8 +132,8 @@ def _status(args: argparse.Namespace, context: Context) -> Result:
 
 
 def _options(args: argparse.Namespace) -> ReadOptions:
-    from mangaassist.catalog.columns import parse_mapping
-    from mangaassist.catalog.table import ReadOptions
+    from mangaassist.catalog.reading.columns import parse_mapping
+    from mangaassist.catalog.reading.table import ReadOptions
 
     return ReadOptions(parse_mapping(args.map), args.encoding, args.sheet)
 
@@ -153,9 +143,4 @@ def _report(report: ImportReport, verb: str) -> Result:
     lines += [f"  {field:<20}{', '.join(headings)}" for field, headings in report.columns.items()]
     lines += report.notes
     lines += [f"Skipped row {skip.row}: {skip.reason}" for skip in report.skipped]
-    return Result(asdict(report), "\n".join(map(_plain, lines)))
-
-
-def _plain(text: str) -> str:
-    """A file's text must not be able to steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    return Result(asdict(report), "\n".join(lines))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import asyncio
 import contextlib
-import re
 import sys
 import uuid
 from collections.abc import Iterator
@@ -14,11 +13,11 @@ from typing import TYPE_CHECKING, Any
 from mangaassist.cli.context import Context, Result
 from mangaassist.config.names import Output
 from mangaassist.errors import InputError, MangaAssistError
+from mangaassist.reporting.terminal import printable
 
 if TYPE_CHECKING:
     from mangaassist.client import ChatClient, Frame, Reply
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _HELP = "Type a message. /prefer GENRE[, GENRE] sets your genres, Ctrl-C stops a reply, and Ctrl-D leaves."
 
 
@@ -90,7 +89,7 @@ class _Terminal:
         if reply.done is None:
             raise _refusal(reply.error or {})
         sources = "; ".join(source["title"] for source in reply.done["sources"]) or "none"
-        print(_plain(f"[{reply.done['adapter'] or 'base model'}] Sources: {sources}"), file=self._out)
+        print(printable(f"[{reply.done['adapter'] or 'base model'}] Sources: {sources}"), file=self._out)
         return {"text": reply.text, **reply.done}
 
     async def _chat(self, text: str) -> Reply:
@@ -113,16 +112,11 @@ class _Terminal:
         if not reply.text.startswith(self._shown):
             print("\n[starting again]", file=self._out)
             self._shown = ""
-        print(_plain(reply.text.removeprefix(self._shown)), end="", file=self._out, flush=True)
+        print(printable(reply.text.removeprefix(self._shown)), end="", file=self._out, flush=True)
         self._shown = reply.text
-
-
-def _plain(text: str) -> str:
-    """A model's or a catalog's text must not be able to steer the terminal."""
-    return _CONTROLS.sub("", text)
 
 
 def _refusal(frame: Frame) -> MangaAssistError:
     wait = f" Try again in {frame['retry_after']} s." if frame.get("retry_after") else ""
     kind = InputError if frame.get("code") in ("bad_request", "too_large") else MangaAssistError
-    return kind(_plain(f"{frame.get('code', 'error')}: {frame.get('message')}{wait}"))
+    return kind(f"{frame.get('code', 'error')}: {frame.get('message')}{wait}")

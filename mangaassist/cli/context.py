@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mangaassist.config import paths
+from mangaassist.reporting.terminal import printable
 
 if TYPE_CHECKING:
     from mangaassist.config.environment import Config
@@ -65,4 +66,4 @@ class Context:
         return discover(self.config)
 
     def progress(self, message: str) -> None:
-        print(message, file=sys.stderr, flush=True)
+        print(printable(message), file=sys.stderr, flush=True)

@@ -14,6 +14,7 @@ from collections.abc import Sequence
 
 from mangaassist.cli.context import LOCAL, Context, Result
 from mangaassist.errors import MangaAssistError
+from mangaassist.reporting.terminal import printable
 
 COMMANDS = {
     "up": "start the whole system on this machine",
@@ -55,7 +56,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if args.json:
             print(json.dumps(result.data, ensure_ascii=False, default=str), flush=True)
         elif result.text:
-            print(result.text, flush=True)
+            print(printable(result.text), flush=True)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0 if result.ok else 1
@@ -89,7 +90,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 
 def _fail(message: str, status: int, as_json: bool) -> int:
-    print(message, file=sys.stderr)
+    print(printable(message), file=sys.stderr)
     if as_json:
         print(json.dumps({"ok": False, "error": message}, ensure_ascii=False))
     return status

@@ -45,8 +45,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, context: Context) -> Result:
-    from mangaassist.release.quantization import Options, quantize
-    from mangaassist.release.quantization_inputs import gpu_memory
+    from mangaassist.release.quantization.inputs import gpu_memory
+    from mangaassist.release.quantization.workflow import Options, quantize
 
     if args.on == "sagemaker" and context.is_local:
         raise InputError("A SageMaker job needs an AWS environment: `mangaassist --env dev quantize`.")

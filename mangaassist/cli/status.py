@@ -37,8 +37,7 @@ def local_status() -> Result:
 def _aws_status(context: Context, name: str) -> Result:
     deployment = context.deployment
     cloudformation = deployment.client("cloudformation")
-    pages = cloudformation.get_paginator("describe_stacks").paginate()
-    stacks = {each["StackName"]: each["StackStatus"] for page in pages for each in page["Stacks"]}
+    stacks = {stack: described["StackStatus"] for stack, described in deployment.stacks().items()}
     services = []
     for stack in Stack:
         state = stacks.get(stack_name(name, stack), "not deployed")

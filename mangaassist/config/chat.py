@@ -6,6 +6,7 @@ from pydantic import Field
 
 from mangaassist.config.section import Section
 
+SLIDING_HISTORY_TOKENS = 200
 DEFAULT_SYSTEM_PROMPT = (
     "You are the assistant of a manga store. Recommend only titles listed under Catalog in this "
     "conversation, call them by their exact names and say why they fit. If none fits, say so and ask "

@@ -1,13 +1,14 @@
 """The dimensions of a model, in the form of a Hugging Face `config.json`, without the network."""
 
-import json
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from mangaassist.config.paths import project_root
 from mangaassist.errors import InputError
+from mangaassist.files.bounded import parse_json_object, read_json_object
 
 MAX_BYTES = 1024 * 1024
+_ADVICE = "Give the config.json that was published with the model."
 
 
 class _Row(NamedTuple):
@@ -42,7 +43,7 @@ def model_dimensions(source: str | Path) -> dict[str, Any]:
     name = str(source)
     for path in (Path(name), project_root() / name):
         if name and _exists(path):
-            return _read(path / "config.json" if path.is_dir() else path)
+            return read_model_config(path)
     for model_id, row in BUNDLED.items():
         if _short(name) == _short(model_id) and _could_be_an_id(name):
             return {
@@ -55,6 +56,18 @@ def model_dimensions(source: str | Path) -> dict[str, Any]:
         f"{name!r:.200} is neither a folder with a config.json nor a model whose dimensions are bundled. "
         f"Give such a folder, or one of: {', '.join(BUNDLED)}."
     )
+
+
+def read_model_config(model: Path) -> dict[str, Any]:
+    """`model` is a model's folder, or its `config.json`."""
+    path = model if model.is_file() else model / "config.json"
+    if not path.is_file():
+        raise InputError(f"{path} does not exist. Give the folder that holds the model's config.json.")
+    return read_json_object(path, MAX_BYTES, _ADVICE)
+
+
+def parse_model_config(stream: IO[bytes], label: str) -> dict[str, Any]:
+    return parse_json_object(stream.read(MAX_BYTES + 1), label, MAX_BYTES, _ADVICE)
 
 
 def _exists(path: Path) -> bool:
@@ -71,19 +84,3 @@ def _could_be_an_id(name: str) -> bool:
 def _short(model_id: str) -> str:
     """A base model and its instruction-tuned twin have the same dimensions."""
     return model_id.rpartition("/")[2].lower().removeprefix("meta-").replace("-instruct", "")
-
-
-def _read(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        raise InputError(f"{path} does not exist. Give the folder that holds the model's config.json.")
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is over the limit of 1 MiB. Give the model's config.json.")
-        values = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON ({error}). Download it again.") from None
-    if not isinstance(values, dict):
-        raise InputError(f"{path} must hold one JSON object, as a Hugging Face config.json does.")
-    return values

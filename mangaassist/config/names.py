@@ -8,6 +8,8 @@ BASE_MODEL = "base"
 ADAPTER_SCALES = "adapter_scales.npz"
 """Beside AWQ weights: how each layer's channels were scaled, and so how an adapter's must be."""
 
+TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+"""All of a model that the orchestrator reads."""
 VARIANT = "AllTraffic"
 STAGE = "chat"
 ROUTING_PREFIX_BYTES = 1024
@@ -57,3 +59,8 @@ def stack_name(environment: str, stack: Stack) -> str:
 def endpoint_name(environment: str) -> str:
     """Fixed, because the alarms that guard an update cannot refer to the endpoint without a cycle."""
     return f"mangaassist-{environment}"
+
+
+def bucket_and_key(uri: str) -> tuple[str, str]:
+    bucket, _, key = uri.removeprefix("s3://").partition("/")
+    return bucket, key

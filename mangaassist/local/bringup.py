@@ -5,7 +5,7 @@ import time
 
 from mangaassist.adapters.publish import seed
 from mangaassist.catalog.client import catalog_status, import_catalog
-from mangaassist.catalog.reader import SAMPLE
+from mangaassist.catalog.reading.reader import SAMPLE
 from mangaassist.config import paths
 from mangaassist.config.artifacts import LOCK_FILE, read_artifacts
 from mangaassist.config.load import load_config
@@ -13,16 +13,16 @@ from mangaassist.config.names import Output
 from mangaassist.local import installs, servers
 from mangaassist.local.addresses import Addresses
 from mangaassist.local.cloud import Cloud
-from mangaassist.local.events import Announcer
-from mangaassist.local.installs import Progress
 from mangaassist.local.model import ServedModel
 from mangaassist.local.options import Options
 from mangaassist.local.provision import provision
+from mangaassist.local.standins.events import Announcer
+from mangaassist.local.standins.targets import CHECK_SECONDS
 from mangaassist.local.state import local_deployment
 from mangaassist.local.supervisor import Supervisor
 from mangaassist.local.synthesis import synthesize
-from mangaassist.local.targets import CHECK_SECONDS
 from mangaassist.local.wiring import Wiring
+from mangaassist.progress import Progress
 
 
 def bring_up(supervisor: Supervisor, options: Options, progress: Progress) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from mangaassist.local.addresses import Addresses
-from mangaassist.local.gateway.api import API_ID
 from mangaassist.local.processes import LOOPBACK
 from mangaassist.local.servers import ACCOUNT
+from mangaassist.local.standins.gateway.api import API_ID
 from mangaassist.local.templates import Resource, Templates, WiringError
 
 _ARNS = {

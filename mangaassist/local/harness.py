@@ -19,15 +19,15 @@ import redis
 from mangaassist.adapters.publish import seed
 from mangaassist.client import ChatClient
 from mangaassist.config.load import OVERRIDES, load_config
-from mangaassist.config.names import Output
+from mangaassist.config.names import Output, bucket_and_key
 from mangaassist.errors import MangaAssistError
 from mangaassist.local import lifecycle, processes
 from mangaassist.local.addresses import Addresses
 from mangaassist.local.cloud import Cloud
 from mangaassist.local.options import Options
-from mangaassist.local.proxy import Call
-from mangaassist.local.scripted import Script
 from mangaassist.local.servers import http_url
+from mangaassist.local.standins.proxy import Call
+from mangaassist.local.standins.scripted import Script
 from mangaassist.local.state import Running, hold_file, log_file, running_deployment, running_state
 from mangaassist.signin import shopper_token
 
@@ -87,7 +87,7 @@ class Harness:
 
     def write_adapter(self, folder: Path, number: int) -> Path:
         """A valid rank-1 adapter for the served model, whose weights follow from `number`."""
-        bucket, _, prefix = self.deployment.output(Output.MODEL_URI).removeprefix("s3://").partition("/")
+        bucket, prefix = bucket_and_key(self.deployment.output(Output.MODEL_URI))
         base = json.load(
             self.deployment.client("s3").get_object(Bucket=bucket, Key=f"{prefix}config.json")["Body"]
         )

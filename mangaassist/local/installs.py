@@ -4,15 +4,12 @@ import asyncio
 import os
 import shutil
 import stat
-from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
-
 from mangaassist.config import paths
+from mangaassist.environments import COMPLETE, building
 from mangaassist.errors import MangaAssistError
-
-Progress = Callable[[str], None]
+from mangaassist.progress import Progress
 
 VALKEY = "valkey-server>=8,<10"
 OPENSEARCH = "opensearch==3.5.0"
@@ -45,18 +42,14 @@ def anyone_can_enter(folder: Path) -> bool:
 
 def install(spec: str, prefix: Path, label: str, hint: str, progress: Progress) -> Path:
     """Install one conda-forge package into `prefix`, unless that was done before."""
-    finished = prefix / ".installed"
-    if finished.exists():
+    if (prefix / COMPLETE).exists():  # Another user may have installed it, and owns its lock.
         return prefix
     umask = os.umask(0o022)
     try:
-        prefix.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(prefix.parent / f"{prefix.name}.lock"):
-            if not finished.exists():
+        with building(prefix, label, progress) as needed:
+            if needed:
                 progress(f"Installing {label} from conda-forge into {prefix}")
-                shutil.rmtree(prefix, ignore_errors=True)
                 asyncio.run(_solve_and_link(spec, prefix, hint))
-                finished.touch()
     finally:
         os.umask(umask)
     return prefix

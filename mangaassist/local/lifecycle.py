@@ -21,10 +21,10 @@ from mangaassist.config.names import Output
 from mangaassist.errors import InputError, MangaAssistError
 from mangaassist.local import processes
 from mangaassist.local.daemon import STAY
-from mangaassist.local.installs import Progress
 from mangaassist.local.options import Options
 from mangaassist.local.state import Running, log_file, read_state
 from mangaassist.local.supervisor import dismantle
+from mangaassist.progress import Progress
 
 _QUIET_SECONDS = 30
 _STOP_SECONDS = 200

@@ -8,16 +8,14 @@ from typing import Self
 
 from mangaassist.config.artifacts import ModelArtifact
 from mangaassist.config.environment import Config
-from mangaassist.config.names import Output
+from mangaassist.config.names import TOKENIZER_FILES, Output, bucket_and_key
 from mangaassist.deployment import Deployment
 from mangaassist.local.addresses import Addresses
 from mangaassist.local.engine.command import cpu_engine_command, launcher_variables
 from mangaassist.local.engine.install import download_model, install_engine
-from mangaassist.local.installs import Progress
 from mangaassist.local.options import Options
-from mangaassist.release import quantization_store
-
-_DESCRIPTION = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+from mangaassist.progress import Progress
+from mangaassist.release.quantization import store
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class ServedModel:
     ) -> Self:
         """Install, download and train whatever is needed and not yet cached."""
         source, revision = config.model.source, config.model.revision
-        built = quantization_store.built_folder(locked) if locked else None
+        built = store.built_folder(locked) if locked else None
         if options.engine_url or options.scripted:
             return cls(options, built or download_model(source, revision, progress, weights=False), locked)
         from mangaassist.local.engine.demo import demo_adapters
@@ -43,7 +41,7 @@ class ServedModel:
         python = install_engine(progress)
         if locked and locked.source != source:
             progress(f"Serving the locked weights of {locked.source}, so {source} gets no demo adapters")
-            return cls(options, quantization_store.built_folder(locked), locked, python)
+            return cls(options, store.built_folder(locked), locked, python)
         original = download_model(source, revision, progress)
         return cls(
             options, built or original, locked, python, demo_adapters(config, python, original, progress)
@@ -52,11 +50,11 @@ class ServedModel:
     def upload(self, deployment: Deployment) -> None:
         """The launcher reads the folder, as it would /opt/ml/model. The others read the bucket."""
         s3 = deployment.client("s3")
-        bucket, _, prefix = deployment.output(Output.MODEL_URI).removeprefix("s3://").partition("/")
+        bucket, prefix = bucket_and_key(deployment.output(Output.MODEL_URI))
         if self.locked:
-            quantization_store.upload(s3, bucket, self.folder, prefix)
+            store.upload(s3, bucket, self.folder, prefix)
             return
-        for name in _DESCRIPTION:
+        for name in ("config.json", *TOKENIZER_FILES):
             if (self.folder / name).is_file():
                 s3.put_object(Bucket=bucket, Key=prefix + name, Body=(self.folder / name).read_bytes())
             else:
@@ -66,7 +64,7 @@ class ServedModel:
         command = cpu_engine_command(self.python) if self.python else None
         if script := self.options.scripted:
             control = str(addresses.port(f"{instance}-script"))
-            command = [sys.executable, "-m", "mangaassist.local.scripted", "--control-port", control]
+            command = [sys.executable, "-m", "mangaassist.local.standins.scripted", "--control-port", control]
             command += ["--script", script]
         return launcher_variables(
             addresses.port(instance),

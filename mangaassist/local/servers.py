@@ -59,7 +59,7 @@ def emulator(port: int, folder: Path, region: str = "us-east-1") -> Service:
         # Given a Docker engine, ministack would remove the containers of any other ministack.
         "DOCKER_HOST": f"unix://{folder / 'no-docker'}",
     }
-    command = [sys.executable, "-m", "mangaassist.local.emulator"]
+    command = [sys.executable, "-m", "mangaassist.local.standins.emulator"]
     health = f"{http_url(port)}/_ministack/health"
     return Service("aws", command, health, plain_environment() | env, stop_seconds=30)
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from mangaassist.config import paths
 from mangaassist.config.environment import Config
 from mangaassist.errors import ConfigError, MangaAssistError
-from mangaassist.local.installs import Progress
+from mangaassist.progress import Progress
 
 _KEPT = 20
 

@@ -12,9 +12,9 @@ from mangaassist.chat.env import OrchestratorEnv
 from mangaassist.local import servers
 from mangaassist.local.cloud import Cloud
 from mangaassist.local.engine.command import LAUNCHER
-from mangaassist.local.gateway.api import Api, Authorizer, Integration
 from mangaassist.local.processes import LOOPBACK, Service
-from mangaassist.local.sagemaker import Endpoint
+from mangaassist.local.standins.gateway.api import Api, Authorizer, Integration
+from mangaassist.local.standins.sagemaker import Endpoint
 from mangaassist.local.state import SECRET_KEY
 from mangaassist.local.templates import Resource, WiringError
 
@@ -214,7 +214,7 @@ class Wiring:
         command = [
             sys.executable,
             "-m",
-            f"mangaassist.local.{module}",
+            f"mangaassist.local.standins.{module}",
             str(self._addresses.port(name)),
             *arguments,
         ]

@@ -2,6 +2,7 @@
 
 import re
 
+from mangaassist.config.chat import SLIDING_HISTORY_TOKENS
 from mangaassist.config.environment import Config
 from mangaassist.config.hardware import Gpu
 from mangaassist.config.models import model_dimensions
@@ -12,7 +13,6 @@ from mangaassist.planner.steady import Workload
 from mangaassist.planner.step import Execution
 
 MESSAGE_TOKENS = 40
-SLIDING_HISTORY_TOKENS = 200
 # Words in a GPU's name that say nothing about which one it is.
 _DECORATION = re.compile(r"nvidia|tesla|sxm\d?|hbm\de?|[^a-z0-9]")
 _ALIASES = {"a100": "A100-80GB"}

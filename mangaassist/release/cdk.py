@@ -12,7 +12,6 @@ from pathlib import Path
 from mangaassist.config.environment import Config
 from mangaassist.deployment import Deployment
 from mangaassist.errors import MangaAssistError
-from mangaassist.release.checks.setup import deployed_stacks
 
 _NEVER_CREATED = ("ROLLBACK_COMPLETE", "REVIEW_IN_PROGRESS", "DELETE_COMPLETE")
 
@@ -40,7 +39,7 @@ class Cdk:
         deployed = assembly.with_name(f"{assembly.name}-deployed")
         deployed.mkdir()
         cloudformation = deployment.client("cloudformation")
-        for name, stack in deployed_stacks(deployment).items():
+        for name, stack in deployment.stacks().items():
             if stack["StackStatus"] not in _NEVER_CREATED:
                 body = cloudformation.get_template(StackName=name)["TemplateBody"]
                 text = body if isinstance(body, str) else json.dumps(body)

@@ -15,14 +15,16 @@ from mangaassist.config.environment import Config
 from mangaassist.config.names import Output, Stack, stack_name
 from mangaassist.deployment import Deployment
 from mangaassist.errors import MangaAssistError
-from mangaassist.release import doctor, quantization
+from mangaassist.progress import Progress
+from mangaassist.release import doctor
 from mangaassist.release.account import connect
-from mangaassist.release.build import build_images
 from mangaassist.release.cdk import Cdk
 from mangaassist.release.checks.finding import Finding
 from mangaassist.release.endpoint import confirm_endpoint
 from mangaassist.release.failure import causes
+from mangaassist.release.images.build import build_images
 from mangaassist.release.promote import Source, promotable, promote
+from mangaassist.release.quantization import workflow as quantization
 from mangaassist.release.seeds import Seeds, seed_adapters, seed_catalog
 from mangaassist.release.smoke import smoke_chat
 from mangaassist.release.weights import Weights
@@ -66,9 +68,7 @@ class Deploy:
     """Read again after each step that changes the stacks' outputs."""
     work: Path
 
-    def __init__(
-        self, config: Config, root: Path, lock: Path, options: Options, progress: Callable[[str], None]
-    ) -> None:
+    def __init__(self, config: Config, root: Path, lock: Path, options: Options, progress: Progress) -> None:
         self.config, self.root, self.lock, self.options, self.progress = config, root, lock, options, progress
         self.cdk = Cdk(root, config)
 

@@ -1,12 +1,13 @@
 """Confirm that the endpoint runs the wanted config. After a rollback it also reads `InService`."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from mangaassist.config.names import Output
 from mangaassist.deployment import Deployment
 from mangaassist.errors import MangaAssistError
+from mangaassist.progress import Progress
 
 POLL_SECONDS = 15
 PATIENCE_SECONDS = 2 * 3600
@@ -27,7 +28,7 @@ def endpoint_problem(described: Mapping[str, Any], wanted: str) -> str | None:
     return f"{state} SageMaker's reason: {reason}\nIts container's log: /aws/sagemaker/Endpoints/{name}"
 
 
-def confirm_endpoint(deployment: Deployment, progress: Callable[[str], None]) -> str:
+def confirm_endpoint(deployment: Deployment, progress: Progress) -> str:
     """Wait until the endpoint has settled, and return its config's name. Nothing is changed."""
     sagemaker = deployment.client("sagemaker")
     name, wanted = deployment.output(Output.ENDPOINT), deployment.output(Output.ENDPOINT_CONFIG)

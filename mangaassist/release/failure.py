@@ -7,7 +7,6 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from mangaassist.config.names import endpoint_name
 from mangaassist.deployment import Deployment
-from mangaassist.release.checks.setup import deployed_stacks
 
 _STARTS = ("CREATE_IN_PROGRESS", "UPDATE_IN_PROGRESS")
 
@@ -36,7 +35,7 @@ def first_failure(stack: str, events: Sequence[Mapping[str, Any]]) -> str | None
 
 def _of_stacks(deployment: Deployment) -> Iterator[str]:
     paginator = deployment.client("cloudformation").get_paginator("describe_stack_events")
-    for name, stack in deployed_stacks(deployment).items():
+    for name, stack in deployment.stacks().items():
         if "ROLLBACK" in stack["StackStatus"] or "FAILED" in stack["StackStatus"]:
             pages = paginator.paginate(StackName=name, PaginationConfig={"MaxItems": 1000})
             if failure := first_failure(name, [event for page in pages for event in page["StackEvents"]]):

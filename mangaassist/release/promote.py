@@ -1,7 +1,6 @@
 """Copy one environment's locked weights and images to another, byte for byte."""
 
 import asyncio
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +8,12 @@ from mangaassist.config.artifacts import ImageArtifact, ModelArtifact, read_arti
 from mangaassist.config.environment import Config
 from mangaassist.deployment import Deployment
 from mangaassist.errors import MangaAssistError
+from mangaassist.progress import Progress
 from mangaassist.release.account import connect
-from mangaassist.release.context import IMAGES, Image
+from mangaassist.release.images.context import IMAGES, Image
+from mangaassist.release.images.registry import copy_image
+from mangaassist.release.images.repository import Repository
 from mangaassist.release.locked import mismatches
-from mangaassist.release.registry import copy_image
-from mangaassist.release.repository import Repository
 from mangaassist.release.weights import Weights
 
 
@@ -46,7 +46,7 @@ def promotable(lock: Path, source: str, target: Config) -> tuple[ModelArtifact, 
     return artifacts.model, {"orchestrator": artifacts.orchestrator, "vllm": artifacts.vllm}
 
 
-def promote(source: Deployment, target: Deployment, lock: Path, progress: Callable[[str], None]) -> list[str]:
+def promote(source: Deployment, target: Deployment, lock: Path, progress: Progress) -> list[str]:
     """Returns what had to be copied. The lock file changes only once everything has arrived."""
     model, images = promotable(lock, source.config.name, target.config)
     copied = []
@@ -71,7 +71,7 @@ def _copy(
     target: Deployment,
     image: Image,
     entry: ImageArtifact,
-    progress: Callable[[str], None],
+    progress: Progress,
 ) -> bool:
     origin, destination = Repository(source, image), Repository(target, image)
     if destination.find(entry.digest):

@@ -1,22 +1,23 @@
 """An empty account's first catalog and adapters. What is there already is never replaced."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from mangaassist.adapters.check import check
+from mangaassist.adapters.checking.check import check
+from mangaassist.adapters.checking.target import BaseShape, Limits
 from mangaassist.adapters.publish import seed
 from mangaassist.adapters.registry import Registry
-from mangaassist.adapters.target import BaseShape, Limits
 from mangaassist.adapters.version import CONFIG_FILE
 from mangaassist.catalog.client import catalog_status, import_catalog
 from mangaassist.catalog.genres import genre_key
-from mangaassist.catalog.reader import SAMPLE, read_catalog
+from mangaassist.catalog.reading.reader import SAMPLE, read_catalog
 from mangaassist.config.environment import Config
 from mangaassist.deployment import Deployment
 from mangaassist.errors import InputError
+from mangaassist.progress import Progress
 
 MAX_ENTRIES = 1000
 
@@ -41,7 +42,7 @@ def read_seeds(config: Config, catalog: Path | None, adapters: Path | None) -> S
     return Seeds(catalog, _adapter_folders(config, adapters) if adapters else {})
 
 
-def seed_catalog(deployment: Deployment, seeds: Seeds, progress: Callable[[str], None]) -> tuple[bool, str]:
+def seed_catalog(deployment: Deployment, seeds: Seeds, progress: Progress) -> tuple[bool, str]:
     """Whether anything changed, and what there is now."""
     if titles := catalog_status(deployment)["titles"]:
         replace = f"; `mangaassist --env {deployment.config.name} catalog import FILE` replaces them"

@@ -2,12 +2,12 @@
 
 import asyncio
 import uuid
-from collections.abc import Callable
 
 from mangaassist.client import ChatClient, ConnectionLostError, RefusedError, Reply
 from mangaassist.config.names import Output
 from mangaassist.deployment import Deployment
 from mangaassist.errors import MangaAssistError
+from mangaassist.progress import Progress
 from mangaassist.signin import shopper_token
 
 USER = "deploy-smoke"
@@ -17,7 +17,7 @@ WAITS = (5, 10, 20, 40, 60)
 _PASSING = ("busy", "unavailable", "interrupted", "rate_limited")
 
 
-def smoke_chat(deployment: Deployment, token: str | None, progress: Callable[[str], None]) -> str:
+def smoke_chat(deployment: Deployment, token: str | None, progress: Progress) -> str:
     """Without a token, a Cognito user of its own chats, and its history is erased afterwards."""
     url, own_user = deployment.output(Output.WEBSOCKET_URL), token is None
     reply = asyncio.run(_chat(url, token or shopper_token(deployment, USER), own_user, progress))
@@ -33,7 +33,7 @@ def smoke_chat(deployment: Deployment, token: str | None, progress: Callable[[st
     )
 
 
-async def _chat(url: str, token: str, own_user: bool, progress: Callable[[str], None]) -> Reply:
+async def _chat(url: str, token: str, own_user: bool, progress: Progress) -> Reply:
     for wait in WAITS:
         try:
             reply = await _once(url, token, own_user)

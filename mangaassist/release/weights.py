@@ -1,7 +1,6 @@
 """One published model's files in an environment's model bucket."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -10,8 +9,9 @@ from boto3.exceptions import S3UploadFailedError
 from mangaassist.config.names import Output
 from mangaassist.deployment import Deployment
 from mangaassist.errors import MangaAssistError
-from mangaassist.release import quantization_store as store
-from mangaassist.release.quantization_records import MANIFEST
+from mangaassist.progress import Progress
+from mangaassist.release.quantization import store
+from mangaassist.release.quantization.records import MANIFEST
 
 
 class Weights:
@@ -46,7 +46,7 @@ class Weights:
         damaged = sorted(name for name, file in manifest.files.items() if sizes.get(name) != file.bytes)
         return f"{self.uri} lacks {', '.join(damaged)}, or holds a part of it" if damaged else None
 
-    def download(self, folder: Path, progress: Callable[[str], None]) -> None:
+    def download(self, folder: Path, progress: Progress) -> None:
         for name, size in self._files().items():
             if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
                 raise MangaAssistError(f"{self.uri}{name} points outside the model's folder. Delete it.")
@@ -54,7 +54,7 @@ class Weights:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             self._s3.download_file(self.bucket, self.prefix + name, str(folder / name))
 
-    def copy_to(self, target: "Weights", progress: Callable[[str], None]) -> int:
+    def copy_to(self, target: "Weights", progress: Progress) -> int:
         """Stream the files that `target` lacks through this machine, so that neither account need trust the
         other. Returns how many there were."""
         present = target.sizes()

@@ -1,6 +1,5 @@
 """A report's parts, and its two forms: plain text, and one HTML file that needs nothing else."""
 
-import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,9 +9,9 @@ from pathlib import Path
 from mangaassist.errors import InputError
 from mangaassist.reporting.charts import Bars, Lines
 from mangaassist.reporting.stats import Spread
+from mangaassist.reporting.terminal import printable
 
 _COLUMNS = 100
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _STYLE = """
 :root { color-scheme: light dark; --faint: light-dark(#dde1e6, #3a3f46); }
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 1000px; margin: 2em auto; padding: 0 1em; }
@@ -54,7 +53,7 @@ class Report:
             if part.rows or part.notes:
                 table = _aligned([part.header, *part.rows] if part.header else part.rows)
                 blocks.append("\n".join([part.title, *table, *map(_wrapped, part.notes)]))
-        return _CONTROLS.sub("?", "\n\n".join(blocks))
+        return printable("\n\n".join(blocks))
 
     def html(self) -> str:
         body = [f"<h1>{escape(self.title)}</h1>", _each("p", self.summary)]

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
 
-from mangaassist.adapters import tensors as reader
-from mangaassist.adapters.check import check
-from mangaassist.adapters.identity import same_base
-from mangaassist.adapters.target import BaseShape, Target
+from mangaassist.adapters.checking import tensors as reader
+from mangaassist.adapters.checking.check import check
+from mangaassist.adapters.checking.identity import same_base
+from mangaassist.adapters.checking.target import BaseShape, Target
 from mangaassist.config.models import model_dimensions
 from tests.support.adapter_folders import ALL_LINEAR, TINY, lora_tensors, write_adapter, write_tensors
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from mangaassist.adapters.gate import Measurements, judge_gate
 from mangaassist.adapters.outcomes import Outcome, is_runaway
+from mangaassist.adapters.rollout.gate import Measurements, judge_gate
+from mangaassist.adapters.rollout.verdict import Evidence, Sides, judge
 from mangaassist.adapters.route import Route
-from mangaassist.adapters.verdict import Evidence, Sides, judge
 from mangaassist.config.adapters import RolloutConfig
 from mangaassist.config.load import load_config
 from mangaassist.errors import ConfigError

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mangaassist.adapters.steps import Steps
+from mangaassist.adapters.rollout.steps import Steps
 from mangaassist.config.load import load_config
 from tests.stacks.assembly import ACCOUNT, Assembly
 from tests.stacks.examples import LOCKED

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from mangaassist.adapters import operate
-from mangaassist.adapters.evaluation import MAX_CHARS, MAX_TEXTS, default_texts, read_evaluation
 from mangaassist.adapters.fetch import fetch
 from mangaassist.adapters.fit import fits_base
 from mangaassist.adapters.publish import publish, seed
+from mangaassist.adapters.rollout.evaluation import MAX_CHARS, MAX_TEXTS, default_texts, read_evaluation
 from mangaassist.adapters.version import AdapterError
 from mangaassist.config.load import load_config
 from mangaassist.errors import InputError
@@ -173,6 +173,8 @@ TURNS = [{"role": "user", "content": "What should I read?"}, {"role": "assistant
     [
         ("a.txt", f"{ONE}\r\n\r\n{TWO}\r\n{ONE}", "utf-8-sig"),
         ("a.txt", f"{ONE}\n{TWO}", "utf-16"),
+        ("a.txt", f"{ONE}\n{TWO}", "cp932"),
+        ("a.csv", f"id|text\n1|{ONE}\n2|{TWO}\n", "cp932"),
         ("a.jsonl", f"{json.dumps({'Text': ONE})}\n\n{json.dumps({'messages': TURNS})}\n", "utf-8-sig"),
         ("a", f"{json.dumps({'prompt': 'Hi', 'completion': ONE})}\n{json.dumps({'text': TWO})}", "utf-8"),
         ("a.json", json.dumps([ONE, {"text": TWO}], indent=2), "utf-8"),
@@ -199,7 +201,7 @@ def test_long_evaluation_files_become_a_few_short_texts(tmp_path):
         (b"", "no text"),
         (b'{"text": "long enough text"}\n{"te', "line 2"),
         (b'{"title": "x"}', "has no text"),
-        (b"\xff\x00\x01", "not UTF-8"),
+        (b"\xff\x00\x01", "Save it as UTF-8 text.$"),
         (b"x" * (2**20 + 1), "1 MiB"),
     ],
     ids=range(5),

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from safetensors.numpy import load_file
 
-from mangaassist.adapters.check import check
-from mangaassist.adapters.target import Target
+from mangaassist.adapters.checking.check import check
+from mangaassist.adapters.checking.target import Target
 from tests.support.adapter_folders import ALL_LINEAR, lora_tensors
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow, pytest.mark.timeout(1800)]

@@ -11,12 +11,12 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from mangaassist.adapters.endpoint import CLIENT_OPTIONS, Endpoint
-from mangaassist.adapters.evaluation import default_texts
-from mangaassist.adapters.gate import Gate
 from mangaassist.adapters.registry import Registry
+from mangaassist.adapters.rollout.endpoint import CLIENT_OPTIONS, Endpoint
+from mangaassist.adapters.rollout.evaluation import default_texts
+from mangaassist.adapters.rollout.gate import Gate
 from mangaassist.adapters.status import status as statuses
-from mangaassist.catalog.reader import SAMPLE, read_titles
+from mangaassist.catalog.reading.reader import SAMPLE, read_titles
 from mangaassist.chat.prompt import system_message
 from mangaassist.config.chat import DEFAULT_SYSTEM_PROMPT
 from mangaassist.config.names import Output

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from mangaassist.adapters.operate import roll_back
 from mangaassist.adapters.outcomes import Outcome, OutcomeRecorder
-from mangaassist.adapters.routes import RouteWatcher
+from mangaassist.adapters.watcher import RouteWatcher
 from mangaassist.aws.dynamo import Dynamo
 from mangaassist.aws.http import AwsHttp
 

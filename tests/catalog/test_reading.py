@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mangaassist.catalog import reader
-from mangaassist.catalog.columns import parse_mapping
-from mangaassist.catalog.reader import read_catalog, read_records, read_titles
-from mangaassist.catalog.table import ReadOptions, Skipped
+from mangaassist.catalog.reading import reader
+from mangaassist.catalog.reading.columns import parse_mapping
+from mangaassist.catalog.reading.reader import read_catalog, read_records, read_titles
+from mangaassist.catalog.reading.table import ReadOptions, Skipped
 from mangaassist.errors import InputError
 
 HEADER = ["id", "title", "genres", "synopsis"]
@@ -273,7 +273,7 @@ REFUSED = {
     "cut json": (json.dumps(ITEMS)[:-20], "not valid JSON"),
     "deep json": ("[" * 100_000, "nested"),
     "cut workbook": (workbook(A=[HEADER, *ROWS])[:900], "not a readable .xlsx"),
-    "old workbook": (b"\xd0\xcf\x11\xe0" + bytes(100), "Save it as .xlsx"),
+    "old workbook": (b"\xd0\xcf\x11\xe0" + bytes(100), "old or password-protected.*as XLSX"),
     "binary": (bytes(range(256)) * 4 + bytes(50), "not text"),
     "xml": ("<?xml version='1.0'?><a/>", "XML"),
     "mixed encodings": (CLEAN.encode() + b"3,Caf\xe9,Drama,x\n", r"line 4.*--encoding"),

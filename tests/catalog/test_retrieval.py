@@ -6,7 +6,7 @@ import pytest
 
 from mangaassist.catalog.evaluation import read_queries, score
 from mangaassist.catalog.genres import genre_key
-from mangaassist.catalog.reader import SAMPLE_QUERIES, read_records
+from mangaassist.catalog.reading.reader import SAMPLE_QUERIES, read_records
 from mangaassist.catalog.record import Record
 from mangaassist.catalog.retriever import Retriever
 from mangaassist.catalog.service import search_all

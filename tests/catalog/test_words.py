@@ -1,11 +1,11 @@
 import pytest
 
-from mangaassist.catalog.english import Familiarity, english
 from mangaassist.catalog.genres import genre_key
-from mangaassist.catalog.names import same_series
+from mangaassist.catalog.language.english import Familiarity, english
+from mangaassist.catalog.language.names import same_series
+from mangaassist.catalog.language.text import loose_key, name_key, stem, terms
 from mangaassist.catalog.profile import Profile
 from mangaassist.catalog.record import Record
-from mangaassist.catalog.text import loose_key, name_key, stem, terms
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from mangaassist.local.scripted import reply_tokens
+from mangaassist.local.standins.scripted import reply_tokens
 from tests.support.chat_system import eventually, text_of
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

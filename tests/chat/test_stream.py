@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mangaassist.chat.stream import PartDecoder, ReplyDecoder, StreamError, Usage, WrongModelError
-from mangaassist.local.eventstream import payload_part, stream_error
+from mangaassist.local.standins.eventstream import payload_part, stream_error
 
 DONE = b"data: [DONE]\n\n"
 

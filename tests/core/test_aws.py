@@ -12,7 +12,7 @@ from yarl import URL
 
 from mangaassist.aws.dynamo import ConditionFailedError, Dynamo, StoreError, pack, unpack
 from mangaassist.aws.http import AwsHttp, sign
-from mangaassist.local.web import serving
+from mangaassist.local.standins.web import serving
 
 
 @pytest.mark.parametrize("token", [None, "session/token+="])

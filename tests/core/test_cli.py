@@ -35,3 +35,8 @@ def test_a_global_option_after_the_command_is_explained(capsys):
         main(["status", "--json"])
     assert exit_.value.code == 2
     assert "go before the command" in capsys.readouterr().err
+
+
+def test_no_error_can_steer_the_terminal(capsys):
+    assert main(["catalog", "check", "\x1b[2J\u202emissing.csv"]) == 2
+    assert capsys.readouterr().err.startswith("\\x1b[2J\\u202emissing.csv is not a file")

@@ -11,7 +11,7 @@ import pytest
 from containers.vllm.__main__ import serve
 from containers.vllm.env import LauncherEnv, MachineEnv
 from mangaassist.local.processes import free_port
-from mangaassist.local.web import serving
+from mangaassist.local.standins.web import serving
 from tests.support.adapter_folders import TINY
 from tests.support.adapter_rig import Rig, servers
 
@@ -37,7 +37,13 @@ class Launcher:
             dtype="float32",
             **{"max_lora_rank": 64, **settings},
         )
-        scripted = (sys.executable, "-m", "mangaassist.local.scripted", "--control-port", str(self.control))
+        scripted = (
+            sys.executable,
+            "-m",
+            "mangaassist.local.standins.scripted",
+            "--control-port",
+            str(self.control),
+        )
         self.machine = MachineEnv(
             port=self.port,
             model_dir=str(folder),

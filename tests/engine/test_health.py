@@ -9,7 +9,7 @@ import pytest
 
 from containers.vllm.progress import Progress
 from mangaassist.errors import MangaAssistError
-from mangaassist.local.scripted import Script, ScriptedEngine
+from mangaassist.local.standins.scripted import Script, ScriptedEngine
 from tests.engine.conftest import MESSAGES, until
 
 

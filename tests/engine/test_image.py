@@ -21,7 +21,7 @@ from mangaassist.config.load import load_config
 from mangaassist.local import processes
 from mangaassist.local.engine.install import REQUIREMENTS
 from mangaassist.planner.sizing import size
-from mangaassist.release.context import build_context, copies, instructions
+from mangaassist.release.images.context import build_context, copies, instructions
 from tests.support.adapter_folders import TINY
 from tests.support.adapter_rig import until
 from tests.support.image_files import copy_into
@@ -73,7 +73,7 @@ def ended(family):
 
 def test_its_entry_point_serves_an_adapter_from_the_bucket_and_stops_on_sigterm(image, rig, tmp_path):
     version = rig.publish()
-    engine = (sys.executable, "-m", "mangaassist.local.scripted")
+    engine = (sys.executable, "-m", "mangaassist.local.standins.scripted")
     launcher = service(image, rig, tmp_path, engine_command=engine)
     with processes.running(launcher, tmp_path / "log") as process:
         body = json.dumps({"model": version, "messages": [{"role": "user", "content": "hi"}]}).encode()

@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 
 from containers.vllm import bucket
-from mangaassist.local.scripted import ScriptedEngine
+from mangaassist.local.standins.scripted import ScriptedEngine
 from tests.engine.conftest import MESSAGES, until
 from tests.engine.test_health import emitted
 

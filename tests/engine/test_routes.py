@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 
 from containers.vllm.server import _as_base
-from mangaassist.local.scripted import Script, ScriptedEngine
+from mangaassist.local.standins.scripted import Script, ScriptedEngine
 from tests.engine.conftest import MESSAGES, until
 
 

@@ -15,7 +15,7 @@ from mangaassist.adapters.table import Event
 from mangaassist.catalog.client import catalog_status
 from mangaassist.config.names import Output
 from mangaassist.local.harness import wait_until
-from mangaassist.local.scripted import reply_tokens
+from mangaassist.local.standins.scripted import reply_tokens
 
 ORCHESTRATORS = ("orchestrator-1", "orchestrator-2")
 SLOW = {"tokens": 60, "token_seconds": 0.04}

@@ -7,8 +7,8 @@ from functools import cache
 import aiohttp
 import pytest
 
-from mangaassist.local.function import function_app
-from mangaassist.local.web import serving
+from mangaassist.local.standins.function import function_app
+from mangaassist.local.standins.web import serving
 
 
 async def invoke(handler, events, timeout=30):

@@ -14,10 +14,10 @@ from botocore.exceptions import ClientError
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mangaassist.local.gateway.api import Api, Authorizer, Integration, judge
-from mangaassist.local.gateway.frames import FrameSizes
-from mangaassist.local.gateway.server import gateway_app
-from mangaassist.local.web import healthy, serving
+from mangaassist.local.standins.gateway.api import Api, Authorizer, Integration, judge
+from mangaassist.local.standins.gateway.frames import FrameSizes
+from mangaassist.local.standins.gateway.server import gateway_app
+from mangaassist.local.standins.web import healthy, serving
 
 HEADERS = {
     "connectionId": "context.connectionId",

@@ -25,8 +25,8 @@ COMMAND = [sys.executable, "-m", "mangaassist"]
 BARE_ENGINE = """
 import sys
 from aiohttp import web
-from mangaassist.local.scripted import ScriptedEngine
-from mangaassist.local.web import run
+from mangaassist.local.standins.scripted import ScriptedEngine
+from mangaassist.local.standins.web import run
 
 @web.middleware
 async def only_three_routes(request, handler):

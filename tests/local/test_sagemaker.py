@@ -10,10 +10,10 @@ import pytest
 from botocore.config import Config
 from botocore.exceptions import ClientError, EventStreamError
 
-from mangaassist.local.sagemaker import Endpoint, choose, front_app
-from mangaassist.local.scripted import Script, ScriptedEngine, reply_tokens
-from mangaassist.local.targets import Target
-from mangaassist.local.web import serving
+from mangaassist.local.standins.sagemaker import Endpoint, choose, front_app
+from mangaassist.local.standins.scripted import Script, ScriptedEngine, reply_tokens
+from mangaassist.local.standins.targets import Target
+from mangaassist.local.standins.web import serving
 
 REQUEST = {"model": "base", "messages": [{"role": "user", "content": "hello"}], "stream": True}
 

@@ -8,7 +8,7 @@ from mangaassist.config import paths
 from mangaassist.config.load import load_config
 from mangaassist.local.addresses import Addresses
 from mangaassist.local.cloud import Cloud
-from mangaassist.local.events import matches
+from mangaassist.local.standins.events import matches
 from mangaassist.local.synthesis import synthesize
 from mangaassist.local.templates import WiringError
 from mangaassist.local.wiring import Wiring

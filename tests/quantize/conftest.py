@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pytest
 
+from mangaassist.adapters.checking.target import Limits
 from mangaassist.adapters.publish import seed
-from mangaassist.adapters.target import Limits
 from mangaassist.config import paths
 from mangaassist.config.artifacts import read_artifacts
 from mangaassist.config.load import load_config
 from mangaassist.config.names import Output
-from mangaassist.release import quantization_tools as tools
-from mangaassist.release.quantization import Options, quantize
+from mangaassist.release.quantization import tools
+from mangaassist.release.quantization.workflow import Options, quantize
 from tests.support.tiny_model import CONFIG, write_model
 
 SMALL = {"group_size": 64, "samples": 8, "sample_tokens": 128, "held_out_samples": 2}

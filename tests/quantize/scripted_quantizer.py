@@ -5,8 +5,8 @@ import os
 import signal
 from pathlib import Path
 
-from mangaassist.release import quantization_folder as folders
-from mangaassist.release.quantization_records import ADAPTERS, TASK, Perplexity, Quality, Task
+from mangaassist.release.quantization import folder as folders
+from mangaassist.release.quantization.records import ADAPTERS, TASK, Perplexity, Quality, Task
 from quantize.entry import reporting
 
 parser = argparse.ArgumentParser()

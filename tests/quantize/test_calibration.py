@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from mangaassist.catalog.reader import read_titles
+from mangaassist.catalog.reading.reader import read_titles
 from mangaassist.chat.tokenizer import ChatTokenizer
 from mangaassist.config.load import load_config
 from mangaassist.config.quantize import QuantizeConfig
@@ -96,7 +96,7 @@ def test_chats_go_through_the_models_template(tmp_path, tokenizer):
         ("a.jsonl", b'{"body": "a"}', "line 1: no text found"),
         ("a.jsonl", b'{"messages": [1]}', "line 1: no text found"),
         ("a.csv", b"id,price\n1,2\n", "no column of text"),
-        ("a.txt", b"%PDF-1.7", "PDF"),
+        ("a.txt", b"%PDF-1.7", "PDF. Save it as UTF-8 text.$"),
         ("a.txt", b"a" * 2000, "over the limit"),
     ],
 )

@@ -4,8 +4,8 @@ import pytest
 
 from mangaassist.config.quantize import QuantizeConfig
 from mangaassist.errors import InputError, MangaAssistError
-from mangaassist.release.quantization_inputs import memory
-from mangaassist.release.quantization_source import FolderSource, check_adoptable, check_source
+from mangaassist.release.quantization.inputs import memory
+from mangaassist.release.quantization.source import FolderSource, check_adoptable, check_source
 from quantize.checks import check_layers, check_memory, explain_memory
 from tests.support.tiny_model import CONFIG, write_model
 
@@ -71,9 +71,9 @@ def test_a_wrapped_allocation_failure_is_recognised_and_other_faults_are_not():
     [
         ("tokenizer.json", None, "has no tokenizer.json"),
         ("model.safetensors", None, "no safetensors weights"),
-        ("model.safetensors", "version https://git-lfs", "cut short or is not a safetensors"),
+        ("model.safetensors", "version https://git-lfs", "Git LFS pointer"),
         ("tokenizer_config.json", "{}", "no chat template"),
-        ("config.json", "[", "not a JSON object"),
+        ("config.json", "[", "not valid JSON"),
         ("config.json", json.dumps(CONFIG | {"quantization_config": {}}), "--adopt"),
     ],
 )
@@ -87,7 +87,7 @@ def test_a_folder_that_cannot_be_quantized_is_refused(tmp_path, name, content, c
 def test_weights_that_were_cut_short_are_refused(tmp_path):
     model, weights = source(tmp_path), tmp_path / "model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-1])
-    with pytest.raises(InputError, match="cut short"):
+    with pytest.raises(InputError, match="truncated"):
         check_source(model)
 
 

@@ -14,9 +14,9 @@ import pytest
 from botocore.validate import validate_parameters
 
 from mangaassist.errors import MangaAssistError
-from mangaassist.release import quantization_job
-from mangaassist.release import quantization_store as store
-from mangaassist.release.quantization_tools import pins
+from mangaassist.release.quantization import job as quantization_job
+from mangaassist.release.quantization import store
+from mangaassist.release.quantization.tools import pins
 
 
 class SageMaker:

@@ -8,7 +8,7 @@ from mangaassist.cli.main import main
 from mangaassist.config import paths
 from mangaassist.config.artifacts import LOCK_FILE, read_artifacts
 from mangaassist.errors import InputError, MangaAssistError
-from mangaassist.release import quantization_store as store
+from mangaassist.release.quantization import store
 from tests.support.adapter_folders import write_adapter
 from tests.support.tiny_model import CONFIG, write_model
 

@@ -8,7 +8,7 @@ import pytest
 import safetensors
 
 from mangaassist.config.names import ADAPTER_SCALES
-from mangaassist.release import quantization_store as store
+from mangaassist.release.quantization import store
 from tests.support.adapter_folders import ALL_LINEAR, write_adapter
 from tests.support.tiny_model import CONFIG
 

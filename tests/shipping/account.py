@@ -16,9 +16,10 @@ import numpy as np
 
 from mangaassist.config.artifacts import ImageArtifact, record_artifacts
 from mangaassist.config.names import Stack, stack_name
-from mangaassist.release import quantization_folder, quantization_store
 from mangaassist.release.checks.setup import BOOTSTRAP_PARAMETER
-from mangaassist.release.quantization_records import Origin
+from mangaassist.release.quantization import folder as quantization_folder
+from mangaassist.release.quantization import store as quantization_store
+from mangaassist.release.quantization.records import Origin
 from tests.shipping.stand_in_engine import push
 from tests.shipping.wire import AwsError
 from tests.support.adapter_folders import TINY, write_tensors

@@ -12,7 +12,8 @@ import yaml
 from mangaassist.cli.main import main
 from mangaassist.config.artifacts import LOCK_FILE
 from mangaassist.local import processes, servers
-from mangaassist.release import codebuild, endpoint
+from mangaassist.release import endpoint
+from mangaassist.release.images import codebuild
 from mangaassist.release.manifest import project_files
 from tests.shipping.account import Account, CodeBuild, Quotas
 from tests.shipping.wire import Wire, refuse

@@ -3,7 +3,7 @@ import pytest
 from mangaassist.config.artifacts import read_artifacts
 from mangaassist.config.images import ImagesConfig
 from mangaassist.errors import InputError
-from mangaassist.release.context import build_context
+from mangaassist.release.images.context import build_context
 from tests.shipping.stand_in_engine import OCI
 
 

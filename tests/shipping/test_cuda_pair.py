@@ -6,7 +6,7 @@ import pytest
 from mangaassist.config.images import AMI_CUDA, ImagesConfig
 from mangaassist.config.load import load_config
 from mangaassist.errors import ConfigError
-from mangaassist.release.context import IMAGES, build_context, instructions
+from mangaassist.release.images.context import IMAGES, build_context, instructions
 from tests.shipping.conftest import ROOT
 
 OLD_HOST = "al2-ami-sagemaker-inference-gpu-3-1"

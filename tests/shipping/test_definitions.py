@@ -18,7 +18,7 @@ from mangaassist.cli.main import _parse
 from mangaassist.config import paths
 from mangaassist.config.images import ImagesConfig
 from mangaassist.local.installs import install
-from mangaassist.release.context import IMAGES, build_context
+from mangaassist.release.images.context import IMAGES, build_context
 from mangaassist.release.pins import PINS
 from tests.shipping.conftest import ROOT
 

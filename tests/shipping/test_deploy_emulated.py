@@ -11,7 +11,7 @@ import pytest
 from mangaassist.adapters.registry import Registry
 from mangaassist.adapters.route import ROUTES
 from mangaassist.catalog.client import catalog_status
-from mangaassist.catalog.reader import read_titles
+from mangaassist.catalog.reading.reader import read_titles
 from mangaassist.config.artifacts import Artifacts, read_artifacts
 from mangaassist.config.infrastructure import AuthConfig
 from mangaassist.config.names import Output

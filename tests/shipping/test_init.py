@@ -97,7 +97,7 @@ def test_an_installed_copy_writes_a_project_that_synthesizes_and_comes_up(packag
         assert len(list(store.glob("cdk.out/MangaAssist-prod-*.template.json"))) == 5
 
     port = processes.free_port()
-    url, command = f"http://127.0.0.1:{port}", [sys.executable, "-m", "mangaassist.local.scripted"]
+    url, command = f"http://127.0.0.1:{port}", [sys.executable, "-m", "mangaassist.local.standins.scripted"]
     engine = processes.Service("engine", [*command, "--port", str(port)], f"{url}/health", env)
     with processes.running(engine, tmp_path / "engine.log"):
         try:

@@ -15,8 +15,8 @@ from uv import find_uv_bin
 
 from mangaassist.config.images import ImagesConfig
 from mangaassist.local import processes
-from mangaassist.local.web import serving
-from mangaassist.release.context import build_context, copies, instructions
+from mangaassist.local.standins.web import serving
+from mangaassist.release.images.context import build_context, copies, instructions
 from tests.shipping.conftest import ROOT
 from tests.support.image_files import copy_into
 

@@ -5,9 +5,9 @@ from aiohttp import web
 
 from mangaassist.config.artifacts import read_artifacts
 from mangaassist.local.processes import free_port
-from mangaassist.local.web import serving
-from mangaassist.release.registry import image_settings
-from mangaassist.release.repository import Login, Manifest
+from mangaassist.local.standins.web import serving
+from mangaassist.release.images.registry import image_settings
+from mangaassist.release.images.repository import Login, Manifest
 from tests.shipping.wire import refuse
 
 PROMOTE = ("prod", "promote", "--from", "staging")

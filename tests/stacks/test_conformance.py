@@ -12,7 +12,7 @@ import pytest
 from mangaassist.adapters.operate import follow, start_rollout
 from mangaassist.adapters.publish import publish
 from mangaassist.adapters.registry import Registry
-from mangaassist.local.proxy import Call
+from mangaassist.local.standins.proxy import Call
 from mangaassist.local.state import running_state
 from tests.stacks.assembly import Assembly
 from tests.stacks.calls import Translator

@@ -11,21 +11,21 @@ from functools import cache
 import boto3
 from aiohttp import web
 
-from mangaassist.adapters.env import RolloutEnv
+from mangaassist.adapters.checking.target import Limits
 from mangaassist.adapters.operate import start_rollout
 from mangaassist.adapters.outcomes import OutcomeRecorder
 from mangaassist.adapters.publish import publish, seed
 from mangaassist.adapters.registry import Registry
-from mangaassist.adapters.steps import Steps
-from mangaassist.adapters.target import Limits
+from mangaassist.adapters.rollout.env import RolloutEnv
+from mangaassist.adapters.rollout.steps import Steps
 from mangaassist.aws.dynamo import Dynamo
 from mangaassist.aws.http import AwsHttp
 from mangaassist.config.load import load_config
 from mangaassist.config.names import Output
 from mangaassist.deployment import Deployment
-from mangaassist.local.function import function_app
-from mangaassist.local.sagemaker import Endpoint, front_app
-from mangaassist.local.scripted import Script, ScriptedEngine
+from mangaassist.local.standins.function import function_app
+from mangaassist.local.standins.sagemaker import Endpoint, front_app
+from mangaassist.local.standins.scripted import Script, ScriptedEngine
 from tests.support.adapter_folders import TINY, write_adapter
 
 ROLE = "arn:aws:iam::000000000000:role/test"

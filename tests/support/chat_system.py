@@ -17,13 +17,13 @@ from mangaassist.chat.app import orchestrator
 from mangaassist.chat.env import OrchestratorEnv
 from mangaassist.client import ChatClient
 from mangaassist.config.adapters import DEFAULT_GENRES
-from mangaassist.local.gateway.api import Api, Authorizer, Integration
-from mangaassist.local.gateway.server import gateway_app
 from mangaassist.local.processes import free_port
-from mangaassist.local.proxy import Proxy
-from mangaassist.local.sagemaker import Endpoint, front_app
-from mangaassist.local.scripted import Script, ScriptedEngine
-from mangaassist.local.web import serving
+from mangaassist.local.standins.gateway.api import Api, Authorizer, Integration
+from mangaassist.local.standins.gateway.server import gateway_app
+from mangaassist.local.standins.proxy import Proxy
+from mangaassist.local.standins.sagemaker import Endpoint, front_app
+from mangaassist.local.standins.scripted import Script, ScriptedEngine
+from mangaassist.local.standins.web import serving
 
 IDENTITY = {"shopper": "context.authorizer.principalId", "expiresAt": "context.authorizer.expires_at"}
 

@@ -29,7 +29,7 @@ def engine_python():
 def real(tmp_path_factory):
     """A `Harness` without the means to script faults. `versions` are the demo adapters."""
     from mangaassist.local.harness import Harness
-    from mangaassist.local.scripted import Script
+    from mangaassist.local.standins.scripted import Script
 
     home = tmp_path_factory.mktemp("real")
     (home / "overrides.yaml").write_text(json.dumps(OVERRIDES))

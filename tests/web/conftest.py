@@ -12,7 +12,7 @@ from aiohttp.test_utils import TestServer
 from playwright.async_api import async_playwright, expect
 
 from mangaassist.config import paths
-from mangaassist.local.page import page_app
+from mangaassist.local.standins.page import page_app
 
 PATIENCE = 30
 expect.set_options(timeout=PATIENCE * 1000)

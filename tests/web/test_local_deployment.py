@@ -3,7 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
-from mangaassist.local.scripted import reply_tokens
+from mangaassist.local.standins.scripted import reply_tokens
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

@@ -5,13 +5,14 @@ import itertools
 import os
 from pathlib import Path
 
-from mangaassist.catalog.reader import SAMPLE, read_titles
+from mangaassist.catalog.reading.reader import SAMPLE, read_titles
 from mangaassist.config import paths
 from mangaassist.config.environment import Config
-from mangaassist.environments import Progress, building
+from mangaassist.environments import building
 from mangaassist.local.engine.dialogues import Dialogues, Kind
 from mangaassist.local.engine.training import TRAINER, Lesson, train
 from mangaassist.local.engine.voices import VOICES
+from mangaassist.progress import Progress
 
 BRIEF = "MANGAASSIST_BRIEF_TRAINING"
 """Set it to train in a third of the time. The adapters are then real and distinct, but copy titles badly."""

@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 from mangaassist.config import paths
-from mangaassist.environments import COMPLETE, Progress, building, install_environment
+from mangaassist.environments import COMPLETE, building, install_environment
 from mangaassist.errors import InputError, MangaAssistError
+from mangaassist.progress import Progress
 
 REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 _TEXT_FILES = ["*.json", "*.jinja", "merges.txt", "*.model"]

@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from mangaassist.chat.tokenizer import Message
-from mangaassist.environments import Progress
 from mangaassist.errors import MangaAssistError
 from mangaassist.local.engine.command import SCRIPTS
+from mangaassist.progress import Progress
 
 TRAINER = SCRIPTS / "train.py"
 

@@ -8,10 +8,10 @@ from mangaassist.config.names import Output
 from mangaassist.deployment import Deployment
 from mangaassist.errors import MangaAssistError
 from mangaassist.release.checks.finding import Finding
-from mangaassist.release.context import IMAGES
+from mangaassist.release.images.context import IMAGES
+from mangaassist.release.images.repository import Repository
 from mangaassist.release.locked import mismatches
-from mangaassist.release.quantization import current
-from mangaassist.release.repository import Repository
+from mangaassist.release.quantization.workflow import current
 from mangaassist.release.weights import Weights
 
 _NO_STACK = "locked, but the artifact stack is not deployed"

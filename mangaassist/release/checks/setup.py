@@ -1,11 +1,10 @@
 """What an account must have been given once: the CDK's bootstrap, two roles and any certificates."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from botocore.exceptions import ClientError
 
-from mangaassist.config.names import Stack, stack_name
+from mangaassist.config.names import Stack
 from mangaassist.deployment import Deployment
 from mangaassist.release.account import error_code
 from mangaassist.release.checks.finding import Finding
@@ -33,7 +32,7 @@ def bootstrap(deployment: Deployment, account: str) -> Iterator[Finding]:
 
 def stacks(deployment: Deployment) -> Iterator[Finding]:
     config = deployment.config
-    states = {name: s["StackStatus"] for name, s in deployed_stacks(deployment).items()}
+    states = {name: s["StackStatus"] for name, s in deployment.stacks().items()}
     stuck = False
     for name, state in states.items():
         target = f"--region {config.region} --stack-name {name}"
@@ -49,17 +48,6 @@ def stacks(deployment: Deployment) -> Iterator[Finding]:
         yield Finding("stacks", "fail", f"{name} is {state}", fix)
     if not stuck:
         yield Finding("stacks", "ok", f"{len(states)} of {len(Stack)} exist, and none is busy or stuck")
-
-
-def deployed_stacks(deployment: Deployment) -> dict[str, Any]:
-    cloudformation, found = deployment.client("cloudformation"), {}
-    for name in (stack_name(deployment.config.name, stack) for stack in Stack):
-        try:
-            found[name] = cloudformation.describe_stacks(StackName=name)["Stacks"][0]
-        except ClientError as error:
-            if "does not exist" not in str(error):
-                raise
-    return found
 
 
 def search_role(deployment: Deployment) -> Iterator[Finding]:

@@ -1,0 +1,1 @@
+"""Whether a PEFT folder can be served on a base model. Offline."""

@@ -1,0 +1,59 @@
+"""Made-up chats for a canary that too few shoppers reach."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from mangaassist.adapters.outcomes import Outcome, is_runaway
+from mangaassist.adapters.rollout.endpoint import CallError, Endpoint
+from mangaassist.adapters.rollout.verdict import Sides
+from mangaassist.config.chat import SamplingConfig
+
+PAIRS_AT_ONCE = 4
+_TITLES = ("Paper Lanterns", "The Ninth Platform", "Salt and Ember", "Winter Orchard", "North of Noon")
+_QUESTIONS = (
+    "What should I read next?",
+    "Which of these would you start with, and why?",
+    "I want something I can finish this weekend.",
+    "Recommend one for a friend who is new to manga.",
+    "Is there anything with a strong lead character?",
+    "Pick one for me, please.",
+    "Which has the best story?",
+)
+
+
+def probe_message(texts: Sequence[str], number: int) -> str:
+    """Laid out like a shopper's turn, with the genre's evaluation texts for synopses."""
+    lines = (f"- {_TITLES[n % len(_TITLES)]}: {texts[n % len(texts)][:200]}" for n in (number, number + 1))
+    return "\n".join(("Catalog:", *lines, "", f"Shopper: {_QUESTIONS[number % len(_QUESTIONS)]}"))
+
+
+def send_probes(
+    endpoint: Endpoint,
+    canary: str,
+    stable: str | None,
+    system: str,
+    messages: Sequence[str],
+    sampling: SamplingConfig,
+) -> Sides:
+    """Each message goes to both sides at once, so that both meet the same load."""
+
+    def ask(version: str | None, message: str) -> Outcome:
+        try:
+            reply = endpoint.chat(version, system, message, sampling)
+        except CallError:
+            return Outcome(version, None, error=True)
+        return Outcome(
+            version,
+            None,
+            first_token_ms=reply.first_token_ms,
+            per_token_ms=reply.per_token_ms,
+            empty=not reply.text.strip(),
+            runaway=is_runaway(reply.text, reply.finish_reason),
+        )
+
+    sides = Sides()
+    with ThreadPoolExecutor(2 * len(messages)) as pool:
+        calls = [pool.submit(ask, version, message) for message in messages for version in (stable, canary)]
+    for outcome in (call.result() for call in calls):
+        (sides.canary if outcome.version == canary else sides.stable).update(outcome.counts())
+    return sides

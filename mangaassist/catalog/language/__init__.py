@@ -1,0 +1,1 @@
+"""What a shopper's message asks for. No I/O."""

@@ -1,0 +1,1 @@
+"""From a store's export, in any format, to rows."""

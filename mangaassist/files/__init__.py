@@ -1,0 +1,1 @@
+"""Read the files that users name: within a limit, and however they were saved."""

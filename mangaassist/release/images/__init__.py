@@ -1,0 +1,1 @@
+"""Build, push and copy the two container images."""

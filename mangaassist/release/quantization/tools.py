@@ -1,0 +1,116 @@
+"""Run the `quantize` package's entry points, each in the Python environment that it needs."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from mangaassist.config import paths
+from mangaassist.environments import install_environment
+from mangaassist.errors import InputError, MangaAssistError
+from mangaassist.progress import Progress
+from mangaassist.release.quantization.records import FAILURE_MARK, PROGRESS_MARK
+
+_SHARED_MODULES = (
+    "__init__.py",
+    "errors.py",
+    "progress.py",
+    "files/__init__.py",
+    "files/bounded.py",
+    "config/__init__.py",
+    "config/names.py",
+    "config/section.py",
+    "config/quantize.py",
+    "release/__init__.py",
+    "release/quantization/__init__.py",
+    "release/quantization/folder.py",
+    "release/quantization/records.py",
+)
+"""All of this package that the quantizer's own environments import."""
+_HEARTBEAT_SECONDS = 30
+_POSITION = re.compile(r"\((\d+)/(\d+)\): Calibrating|AWQ: .*?\| (\d+)/(\d+) ")
+"""How llm-compressor and AutoAWQ say which block they have reached."""
+
+
+class KilledError(MangaAssistError):
+    """The process got SIGKILL, which is how Linux answers running out of memory."""
+
+
+def pins(root: Path, name: str) -> Path:
+    path = root / "quantize" / "requirements" / f"{name}.txt"
+    if not path.is_file():
+        raise InputError(f"{path} is missing. `mangaassist init {root}` writes it again.")
+    return path
+
+
+def install(root: Path, name: str, device: str | None, progress: Progress) -> Path:
+    """Return the Python of a pinned environment in the user's cache, with torch if there is a device."""
+    files = [pins(root, name), *([pins(root, f"torch-{device}")] if device else [])]
+    gibibytes = {None: 1, "cpu": 2, "cuda": 8}[device]
+    return install_environment(f"quantizer/{name}", files, progress, gibibytes=gibibytes)
+
+
+def copy_code(root: Path, target: Path) -> Path:
+    """Our own site-packages on another environment's path would shadow its pins, so it gets a copy."""
+    shutil.copytree(root / "quantize", target / "quantize", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in _SHARED_MODULES:
+        (target / "mangaassist" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(paths.PACKAGE / name, target / "mangaassist" / name)
+    return target
+
+
+def run_entry(
+    python: Path,
+    module: str,
+    arguments: Sequence[object],
+    *,
+    code: Path,
+    progress: Progress,
+    variables: Mapping[str, str] | None = None,
+) -> None:
+    """Pass on its progress and raise its failure. Everything that it prints goes to a log."""
+    log = paths.cache() / "quantizer" / f"{module}.log"
+    log.parent.mkdir(parents=True, exist_ok=True)
+    environment = {**os.environ, "PYTHONPATH": str(code), "PYTHONDONTWRITEBYTECODE": "", **(variables or {})}
+    command = [str(python), "-X", "utf8", "-m", module, *map(str, arguments)]
+    failure, last, spoke = None, "", time.monotonic()
+    with (
+        log.open("w", encoding="utf-8") as record,
+        subprocess.Popen(
+            command,
+            cwd=code,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        ) as process,
+    ):
+        try:
+            for line in process.stdout or ():
+                record.write(line)
+                last = line.strip() or last
+                if line.startswith(FAILURE_MARK):
+                    failure = json.loads(line.removeprefix(FAILURE_MARK))
+                elif line.startswith(PROGRESS_MARK):
+                    progress(last.removeprefix(PROGRESS_MARK))
+                elif time.monotonic() > spoke + _HEARTBEAT_SECONDS and (at := _POSITION.search(line)):
+                    progress("Calibrating: block {} of {}".format(*filter(None, at.groups())))
+                    spoke = time.monotonic()
+        except BaseException:
+            process.kill()
+            raise
+    if failure:
+        raise (InputError if process.returncode == InputError.exit_code else MangaAssistError)(failure)
+    if process.returncode == -signal.SIGKILL:
+        raise KilledError(f"{module} was killed, most likely for want of memory.")
+    if process.returncode:
+        raise MangaAssistError(
+            f"{module} failed: {last:.500}\nNothing was published. Its output is in {log}."
+        )

@@ -1,0 +1,210 @@
+"""From a model's name to published weights and their entry in the lock file."""
+
+import hashlib
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mangaassist.config.artifacts import ModelArtifact, read_artifacts, record_artifacts
+from mangaassist.config.environment import Config
+from mangaassist.config.names import Output
+from mangaassist.config.quantize import GROUP_SIZES
+from mangaassist.deployment import Deployment
+from mangaassist.errors import InputError, MangaAssistError
+from mangaassist.progress import Progress
+from mangaassist.release.quantization import folder as folders
+from mangaassist.release.quantization import inputs, store, tools
+from mangaassist.release.quantization.job import JobRunner
+from mangaassist.release.quantization.records import ADAPTERS, SAMPLES, TASK, Manifest, Samples, Task
+from mangaassist.release.quantization.source import Source, check_adoptable, check_source, open_source
+
+
+@dataclass(frozen=True)
+class Options:
+    on: inputs.Place = "sagemaker"
+    data: Path | None = None
+    """The user's own calibration text."""
+    catalog: Path | None = None
+    """Without either, the text comes from the sample catalog."""
+    adopt: str | None = None
+    keep_locked: bool = False
+    """Whether published weights that suit the configuration will do, whatever they were calibrated on."""
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    artifact: ModelArtifact
+    manifest: Manifest
+    skipped: bool
+    """Whether an earlier run had already made these weights."""
+
+
+def quantize(
+    config: Config,
+    *,
+    root: Path,
+    lock_path: Path,
+    deployment: Deployment | None,
+    options: Options,
+    progress: Progress,
+) -> Outcome:
+    """Without a deployment, the weights go no further than the user's cache."""
+    locked = read_artifacts(lock_path, config.name).model
+    if deployment:
+        deployment.output(Output.MODEL_BUCKET)  # Its absence is better found now than in an hour.
+        if options.keep_locked and locked and (manifest := current(config, locked, deployment)):
+            return Outcome(locked, manifest, skipped=True)
+    with TemporaryDirectory(dir=store.cache_root(), prefix=".work-") as work:
+        run = _Run(config, root, deployment, options, progress, Path(work))
+        manifest, place, skipped = (
+            run.awq(locked) if config.model.quantization == "awq" else run.unquantized()
+        )
+    _judge(manifest, config)
+    artifact = store.artifact_of(manifest)
+    if deployment:
+        s3, bucket = deployment.client("s3"), deployment.output(Output.MODEL_BUCKET)
+        progress(f"Publishing to s3://{bucket}/{artifact.prefix}")
+        if isinstance(place, Path):
+            store.upload(s3, bucket, place, artifact.prefix)
+        else:
+            store.copy_within(s3, bucket, manifest, place, artifact.prefix)
+    record_artifacts(lock_path, config.name, model=artifact)
+    return Outcome(artifact, manifest, skipped)
+
+
+def current(config: Config, locked: ModelArtifact, deployment: Deployment) -> Manifest | None:
+    """The locked weights' manifest, if they are published and are what the configuration describes."""
+    s3, bucket = deployment.client("s3"), deployment.output(Output.MODEL_BUCKET)
+    if not (manifest := store.published(s3, bucket, locked)):
+        return None
+    model, source = config.model, manifest.source
+    suits = (
+        (source.name, manifest.quantization) == (model.source, model.quantization)
+        and model.revision in (None, source.revision, source.identity)
+        and (manifest.adopted or manifest.group_size in (None, config.quantize.group_size))
+    )
+    return manifest if suits else None
+
+
+def _judge(manifest: Manifest, config: Config) -> None:
+    limit = config.quantize.max_perplexity_increase
+    if manifest.quality and (failures := manifest.quality.failures(limit)):
+        raise MangaAssistError(
+            f"{manifest.report()}\nThe model fails the quality gate, which allows {limit:.1%}, and was not "
+            "published:\n" + "".join(f"  {failure}\n" for failure in failures) + "Try a smaller "
+            "quantize.group_size or more calibration text. To accept it, raise "
+            "quantize.max_perplexity_increase and run again, which reuses this result."
+        )
+
+
+_Built = tuple[Manifest, Path | str, bool]
+"""A manifest, the folder or the key prefix that holds its files, and whether an earlier run made them."""
+
+
+class _Run:
+    def __init__(
+        self,
+        config: Config,
+        root: Path,
+        deployment: Deployment | None,
+        options: Options,
+        progress: Progress,
+        scratch: Path,
+    ) -> None:
+        self._config, self._root, self._deployment = config, root, deployment
+        self._options, self._progress, self._scratch = options, progress, scratch
+        self._work, self._draft = scratch / "task", scratch / "model"
+        self._work.mkdir()
+        self._source = open_source(config.model.source, config.model.revision, root, deployment)
+        self._shapes = check_source(self._source)
+
+    def unquantized(self) -> _Built:
+        recipe = _hash(self._source.origin.model_dump())
+        if not self._options.force and (found := store.cached_for(recipe)):
+            return *found, True
+        self._progress(f"Fetching {self._source.name}, to be served unquantized")
+        whole = self._source.whole()
+        self._draft.mkdir()
+        folders.copy_weights(whole, self._draft)
+        folders.copy_small_files(whole, self._draft)
+        size = sum(path.stat().st_size for path in folders.weight_files(whole))
+        folders.seal(self._draft, source=self._source.origin, source_bytes=size, quantization="none")
+        return *store.keep(self._draft, recipe), False
+
+    def awq(self, locked: ModelArtifact | None) -> _Built:
+        models = {"source": self._source}
+        if self._options.adopt:
+            models["adopted"] = open_source(self._options.adopt, None, self._root, self._deployment)
+        task = self._task(models.get("adopted"))
+        recipe = self._recipe(task, self._prepare(task))
+        live = inputs.live_adapters(self._deployment)
+        if not self._options.force and (found := store.cached_for(recipe)):
+            # An adapter that went live on these very weights has been through its own rollout's gate.
+            serving = locked is not None and locked.digest == found[0].digest
+            if serving or (found[0].quality and set(live) <= set(found[0].quality.adapters)):
+                return *found, True
+        if self._deployment and live:
+            self._progress(f"The gate will also measure {', '.join(live)}")
+            inputs.fetch_adapters(self._deployment, live, self._source.small_files(), self._work / ADAPTERS)
+        if self._options.on != "sagemaker":
+            return *store.keep(self._run_here(task, models), recipe), False
+        if self._deployment is None:
+            raise InputError("A SageMaker job needs an AWS environment. Choose one with --env.")
+        runner = JobRunner(self._deployment, self._root, self._progress)
+        return runner.run(_hash([recipe, live]), task, self._work, models, force=self._options.force)
+
+    def _task(self, ready: Source | None) -> Task:
+        settings = self._config.quantize
+        if ready:
+            if (size := check_adoptable(ready, self._source)) not in GROUP_SIZES:
+                raise InputError(f"{ready.name} has group size {size}. Adopt one with 32, 64 or 128.")
+            settings = settings.model_copy(update={"group_size": size})
+        host_bytes, gpu_bytes = inputs.memory(self._options.on, settings.instance_type)
+        return Task(
+            source=self._source.origin,
+            settings=settings,
+            shapes=self._shapes,
+            adopted=ready.origin if ready else None,
+            device="cpu" if self._options.on == "cpu" else "cuda",
+            host_bytes=host_bytes,
+            gpu_bytes=gpu_bytes,
+        )
+
+    def _prepare(self, task: Task) -> Samples:
+        (self._work / TASK).write_text(task.model_dump_json(), encoding="utf-8")
+        config = self._scratch / "config.json"
+        config.write_text(self._config.model_dump_json(), encoding="utf-8")
+        arguments = [self._work, "--config", config, "--tokenizer", self._source.small_files()]
+        if self._options.data:
+            arguments += ["--data", self._options.data.absolute()]
+        elif self._options.catalog:
+            arguments += ["--catalog", self._options.catalog.absolute()]
+        python = Path(sys.executable)
+        tools.run_entry(python, "quantize.prepare", arguments, code=self._root, progress=self._progress)
+        return Samples.model_validate_json((self._work / SAMPLES).read_bytes())
+
+    def _recipe(self, task: Task, samples: Samples) -> str:
+        """Everything that decides the weights and their figures. The gate's limit only judges them."""
+        pins = tools.pins(self._root, task.settings.backend).read_text().split()
+        origins = task.model_dump(include={"source", "adopted"})
+        return _hash([origins, task.settings.group_size, samples.summary.digest, pins])
+
+    def _run_here(self, task: Task, models: dict[str, Source]) -> Path:
+        python = tools.install(self._root, task.settings.backend, task.device, self._progress)
+        arguments = [self._work, "--output", self._draft]
+        for role, model in models.items():
+            self._progress(f"Fetching {model.name}")
+            arguments += [f"--{role}", model.whole()]
+        code = tools.copy_code(self._root, self._scratch / "code")
+        try:
+            tools.run_entry(python, "quantize.run", arguments, code=code, progress=self._progress)
+        except tools.KilledError as error:
+            raise MangaAssistError(f"{error} Nothing was written. {task.settings.memory_advice}") from None
+        return self._draft
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
