@@ -29,7 +29,7 @@ async def shop(harness: Harness, titles: list[Title], rounds: int, turns: int) -
     return seen
 
 
-def predicted(config: Config, titles: list[Title], seen: list[Visit]) -> list[int]:
+def predicted(config: Config, titles: list[Title], seen: list[Visit], block: int = BLOCK_TOKENS) -> list[int]:
     tokenizer = ChatTokenizer.from_folder(download_model(config.model.source, config.model.revision, say))
     prompts = [
         (each.preference, ids) for each in seen for ids in visits.prompt_ids(config, tokenizer, titles, each)
@@ -40,7 +40,7 @@ def predicted(config: Config, titles: list[Title], seen: list[Visit]) -> list[in
         for each in seen
         for turn in each.turns
     ]
-    return cached_tokens(prompts, BLOCK_TOKENS, replies=replies)
+    return cached_tokens(prompts, block, replies=replies)
 
 
 def main() -> None:
@@ -68,6 +68,8 @@ def main() -> None:
     )
     print(*rows, sep="\n")
     print(f"append prefills {prefilled['append'] / prefilled['sliding']:.2f}x as much as sliding")
+    floor = prompt - statistics.mean(predicted(harness.config, titles, seen, block=1))
+    print(f"A cache of single tokens would leave {floor:.0f}, or {floor / prefilled['sliding']:.2f}x: all new text")
 
 
 if __name__ == "__main__":

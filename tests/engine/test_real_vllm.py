@@ -104,7 +104,7 @@ def test_the_cpu_lora_path_adds_what_vllm_s_own_adds(engine_python):
 @pytest.mark.slow
 def test_finite_weights_that_overflow_cost_one_restart_and_then_the_base_is_itself_again(real, tmp_path):
     base, restarts = scores(real, "base"), real.metric("EngineRestarts")
-    tensors = lora_tensors(base_config(real), rank=1, scale=1e18)
+    tensors = lora_tensors(base_config(real), rank=1, scale=1e9)
     version = published(real, tmp_path, rank=1, tensors=tensors)
     with pytest.raises(ClientError, match="not finite"):
         scores(real, version)
