@@ -69,7 +69,7 @@ def main() -> None:
     print(*rows, sep="\n")
     print(f"append prefills {prefilled['append'] / prefilled['sliding']:.2f}x as much as sliding")
     floor = prompt - statistics.mean(predicted(harness.config, titles, seen, block=1))
-    print(f"A cache of single tokens would leave {floor:.0f}, or {floor / prefilled['sliding']:.2f}x: all new text")
+    print(f"Text that no cache has seen is {floor:.0f} of that, or {floor / prefilled['sliding']:.2f}x")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Signed HTTP requests to AWS on one shared connection pool.
+"""Signed HTTP requests to AWS.
 
 botocore finds the credentials. The signature is made here because a reply makes ten callbacks a second,
 and botocore's request objects cost more CPU than the rest of a callback; a test holds the two equal.
@@ -19,6 +19,7 @@ import aiohttp
 import botocore.session
 from yarl import URL
 
+from mangaassist.aws.pool import KEEP_ALIVE_SECONDS, Pool
 from mangaassist.errors import ConfigError
 
 _CREDENTIAL_SECONDS = 60
@@ -43,8 +44,9 @@ class AwsHttp:
 
     async def __aenter__(self) -> Self:
         await self._renew()
+        self._pool = Pool()
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_SECONDS),
             timeout=aiohttp.ClientTimeout(total=None),
             cookie_jar=aiohttp.DummyCookieJar(),
             skip_auto_headers=("Accept-Encoding", "User-Agent"),
@@ -52,6 +54,7 @@ class AwsHttp:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._pool.close()
         await self._session.close()
 
     def endpoint(self, service: str) -> str:
@@ -70,15 +73,12 @@ class AwsHttp:
         timeout: float,
     ) -> tuple[int, bytes]:
         """Return the status and the whole body. `service` is the signing name, such as `es`."""
+        target, signed = await self._signed(service, method, url, body, headers)
         try:
-            async with (
-                asyncio.timeout(timeout),
-                await self._send(service, method, url, body, headers) as answer,
-            ):
-                return answer.status, await answer.read()
+            return await self._pool.request(method, target, signed, body, timeout)
         except TimeoutError:
             raise UnreachableError(f"{service} did not answer within {timeout:g} s") from None
-        except aiohttp.ClientError as error:
+        except OSError as error:
             raise _unreachable(service, error) from error
 
     @asynccontextmanager
@@ -86,23 +86,23 @@ class AwsHttp:
         self, service: str, method: str, url: str, body: bytes = b"", headers: Mapping[str, str] | None = None
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """Leaving the block early closes the connection, which is how a generation is aborted."""
+        target, signed = await self._signed(service, method, url, body, headers)
         try:
-            async with await self._send(service, method, url, body, headers) as response:
+            async with self._session.request(
+                method, target, data=body or None, headers=signed, allow_redirects=False
+            ) as response:
                 yield response
         except aiohttp.ClientError as error:
             raise _unreachable(service, error) from error
 
-    async def _send(
+    async def _signed(
         self, service: str, method: str, url: str, body: bytes, headers: Mapping[str, str] | None
-    ) -> aiohttp.ClientResponse:
+    ) -> tuple[URL, dict[str, str]]:
         if time.monotonic() > self._renew_at:
             await self._renew()
-        target = URL(url, encoded=True)
-        signed = sign(
+        target = _parsed(url)
+        return target, sign(
             self._credentials, self.region, service, method, target, body, headers or {}, time.time()
-        )
-        return await self._session.request(
-            method, target, data=body or None, headers=signed, allow_redirects=False
         )
 
     async def _renew(self) -> None:
@@ -116,7 +116,7 @@ class AwsHttp:
         return found.get_frozen_credentials()
 
 
-def _unreachable(service: str, error: aiohttp.ClientError) -> UnreachableError:
+def _unreachable(service: str, error: Exception) -> UnreachableError:
     return UnreachableError(f"{service}: {type(error).__name__}: {error}")
 
 
@@ -156,6 +156,11 @@ def sign(
         f"SignedHeaders={listed}, Signature={signature}"
     )
     return signed
+
+
+@lru_cache(maxsize=4096)
+def _parsed(url: str) -> URL:
+    return URL(url, encoded=True)
 
 
 @lru_cache(maxsize=4096)

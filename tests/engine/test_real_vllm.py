@@ -17,7 +17,7 @@ from mangaassist.config.names import Output
 from mangaassist.local.engine.command import SCRIPTS
 from mangaassist.local.engine.install import download_model
 from mangaassist.local.harness import wait_until
-from tests.support.adapter_folders import lora_tensors, write_adapter
+from tests.support.adapter_folders import write_adapter
 
 pytestmark = pytest.mark.engine
 
@@ -104,8 +104,8 @@ def test_the_cpu_lora_path_adds_what_vllm_s_own_adds(engine_python):
 @pytest.mark.slow
 def test_finite_weights_that_overflow_cost_one_restart_and_then_the_base_is_itself_again(real, tmp_path):
     base, restarts = scores(real, "base"), real.metric("EngineRestarts")
-    tensors = lora_tensors(base_config(real), rank=1, scale=1e9)
-    version = published(real, tmp_path, rank=1, tensors=tensors)
+    # Each update passes the check alone. The MLP multiplies the three together.
+    version = published(real, tmp_path, rank=1, scale=1e8, modules=("gate_proj", "up_proj", "down_proj"))
     with pytest.raises(ClientError, match="not finite"):
         scores(real, version)
     wait_until(lambda: real.metric("EngineRestarts") == restarts + 1, "the launcher to restart vLLM")
