@@ -7,10 +7,11 @@ WORKDIR /opt/launcher
 COPY containers/vllm/requirements.txt ./
 RUN python3 -m pip install --no-cache-dir --no-deps --only-binary :all: --target lib -r requirements.txt
 
-COPY mangaassist/__init__.py mangaassist/errors.py mangaassist/
+COPY mangaassist/__init__.py mangaassist/errors.py mangaassist/progress.py mangaassist/
 COPY mangaassist/adapters mangaassist/adapters
 COPY mangaassist/aws mangaassist/aws
 COPY mangaassist/config mangaassist/config
+COPY mangaassist/files mangaassist/files
 COPY mangaassist/telemetry mangaassist/telemetry
 COPY containers/__init__.py containers/
 COPY containers/vllm containers/vllm

@@ -46,7 +46,7 @@ def test_a_heading_cannot_steer_the_terminal(offline, tmp_path):
         ("import missing.csv", "", "not a file"),
         ("check FILE --map colour=x", CATALOG, "FIELD is one of"),
         ("search", "", "either a message"),
-        ("search --queries FILE", '{"query": "a"}\n{"query"', "line 2 is not valid JSON"),
+        ("search --queries FILE", '{"query": "a"}\n{"query"', "line 2: this is not JSON"),
         ("search --queries FILE", '{"text": "a"}', "line 1: there is no query"),
         ("search --queries FILE", json.dumps({"query": "a" * 4001}), "4,000 characters"),
         ("search --queries FILE", "\n", "holds 0 queries"),

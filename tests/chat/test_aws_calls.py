@@ -27,13 +27,13 @@ def boto3_request(service, operation, endpoint, **parameters):
 
 
 async def test_every_call_is_one_that_boto3_would_make(start_system, monkeypatch):
-    calls, send = [], AwsHttp._send
+    calls, send = [], AwsHttp._signed
 
     def recording(self, service, method, url, body=b"", headers=None):
         calls.append((service, url, body, headers or {}))
         return send(self, service, method, url, body, headers)
 
-    monkeypatch.setattr(AwsHttp, "_send", recording)
+    monkeypatch.setattr(AwsHttp, "_signed", recording)
     async with start_system() as system:
         shopper = await system.shopper()
         await shopper.prefer(["horror"])

@@ -10,6 +10,7 @@ from botocore.stub import Stubber
 from mangaassist.cli import status
 from mangaassist.cli.context import Context
 from mangaassist.config.names import Output, Stack, stack_name
+from mangaassist.deployment import Deployment
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 OUTPUTS = {
@@ -41,7 +42,8 @@ def unhealthy(*, chat_stack="UPDATE_COMPLETE", endpoint_config="new", tasks=2):
         "CreationTime": NOW,
         "LastModifiedTime": NOW,
     }
-    cloudformation.add_response("describe_stacks", {"Stacks": stacks})
+    for stack in stacks:
+        cloudformation.add_response("describe_stacks", {"Stacks": [stack]}, {"StackName": stack["StackName"]})
     cloudformation.add_response("list_stack_resources", {"StackResourceSummaries": [service]})
     sagemaker.add_response("describe_endpoint", endpoint)
     counts = {"services": [{"runningCount": tasks, "desiredCount": 2}]}
@@ -50,7 +52,9 @@ def unhealthy(*, chat_stack="UPDATE_COMPLETE", endpoint_config="new", tasks=2):
         stub.activate()
 
     context = Context("prod", json=True)
-    context.deployment = SimpleNamespace(client=clients.get, outputs=OUTPUTS, output=OUTPUTS.get)
+    context.deployment = Deployment(
+        context.config, OUTPUTS, SimpleNamespace(client=lambda name, **_: clients[name])
+    )
     result = status.run(None, context)
     names = [each["name"] for each in result.data["services"] if not each["healthy"]]
     assert (result.ok, result.data["websocket_url"]) == (not names, "wss://x")

@@ -126,7 +126,7 @@ def test_chat_prints_one_json_value_and_a_piped_conversation_is_kept(local, shop
 
     lines = f"\ufeff/prefer Shōnen\r\n\r\n続きは {shopper}\r\n"
     done = local.cli("chat", "--user", shopper, "--conversation", "c", stdin=lines)
-    assert done.stdout.startswith(f"Read[2J this\n[{local.versions['shonen']}]")
+    assert done.stdout.startswith(f"Read\\x1b[2J this\n[{local.versions['shonen']}]")
     asked = [r["messages"] for engine in local.engines() for r in engine["requests"] if shopper in str(r)]
     assert [message["role"] for message in asked[-1]] == ["system", "user", "assistant", "user"]
 
