@@ -1,6 +1,7 @@
 """Tokens relayed per CPU-second beside three alternatives, gateway messages per reply, and 1,000 streams."""
 
 import argparse
+import gc
 import tempfile
 from itertools import accumulate
 from pathlib import Path
@@ -78,6 +79,7 @@ async def crowd(variables: dict[str, str], wire: Wire, folder: Path, streams: in
 
 
 async def main(args: argparse.Namespace, variables: dict[str, str], folder: Path) -> None:
+    gc.disable()  # This process is the wire, and its pauses would be counted as a relay's delay.
     async with serving_wire() as wire:
         if args.only in (None, "compare"):
             await compare(variables, wire, folder, args.streams, args.tokens)

@@ -78,7 +78,7 @@ def main() -> None:
 
     print(f"{args.shoppers} shoppers, {args.turns} turns each, {tokens} tokens generated")
     print(f"{'':46}{'tokens/s':>9}{'mean latency':>14}   MangaAssist has")
-    ours = f"MangaAssist ({harness.config.engine.dtype}, {threads()} threads)"
+    ours = f"MangaAssist ({harness.config.engine.dtype}, engine threads: {threads()})"
     print(f"{ours:46}{tokens / seconds:9.1f}{latency:12.1f} s", flush=True)
     for name, run in zip(
         ("one at a time", "static batches"), baselines(harness.config, titles, seen), strict=True
