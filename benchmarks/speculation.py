@@ -5,39 +5,32 @@ The engines run side by side and take each request in turn, so a busy machine sl
 
 import argparse
 import json
-import os
 import random
-import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 
 from benchmarks.shopping import visits
+from benchmarks.shopping.engines import engine
 from benchmarks.shopping.visits import say
-from containers.vllm.drafts import Drafts
 from containers.vllm.engine import CHAT
-from containers.vllm.process import engine_arguments, engine_variables
 from mangaassist.catalog.reading.reader import read_titles
 from mangaassist.catalog.title import Title
 from mangaassist.config.environment import Config
 from mangaassist.config.load import load_config
 from mangaassist.config.names import BASE_MODEL
 from mangaassist.local.demo import demo_adapters
-from mangaassist.local.engine.command import cpu_engine_command, cpu_variables
-from mangaassist.local.engine.install import download_model, install_engine
-from mangaassist.local.processes import Service, free_port, running
-from mangaassist.local.servers import http_url
+from mangaassist.local.engine.install import download_model
 from mangaassist.model.prompt import SOURCES, Exchange, PromptBuilder
 from mangaassist.model.request import chat_request
 from mangaassist.model.stream import ReplyDecoder
 from mangaassist.model.tokenizer import ChatTokenizer
-from mangaassist.planner.sizing import size
 from mangaassist.reporting.tables import table
 
+_SHARING_A_GPU = ("--gpu-memory-utilization", "0.2", "--kv-cache-memory-bytes", str(2**30))
 _NOTHING_TO_COPY = (
     "How does rain form?",
     "Tell me how bread is made.",
@@ -61,19 +54,6 @@ class Reply:
     """From the first token to the last."""
 
 
-@contextmanager
-def engine(config: Config, python: Path, model: Path, adapters: dict[str, Path]) -> Iterator[str]:
-    port = free_port()
-    modules = ("--lora-modules", *(f"{name}={folder}" for name, folder in adapters.items()))
-    arguments = engine_arguments(str(model), port, [*size(config).engine_flags, *modules])
-    with tempfile.TemporaryDirectory() as home:
-        variables = engine_variables(os.environ, Path(home), cpu_variables())
-        command = [*cpu_engine_command(python), *arguments]
-        service = Service("vLLM", command, f"{http_url(port)}/health", variables, start_seconds=600)
-        with running(service, Path(home) / "log"):
-            yield http_url(port)
-
-
 def ask(url: str, body: visits.Request) -> Reply:
     request = urllib.request.Request(
         url + CHAT, json.dumps(body).encode(), {"Content-Type": "application/json"}
@@ -87,11 +67,6 @@ def ask(url: str, body: visits.Request) -> Reply:
     decoder.finish()
     assert decoder.usage
     return Reply("".join(pieces), decoder.usage.completion_tokens - 1, times[-1] - times[0])
-
-
-def drafts(url: str) -> Drafts:
-    with urllib.request.urlopen(f"{url}/metrics") as response:
-        return Drafts.counted(response.read().decode())
 
 
 def converse(
@@ -131,17 +106,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--conversations", type=int, default=8, help="of two turns each; at least 2")
     parser.add_argument("--drafts", type=int, nargs="+", help="values of engine.draft_tokens to compare")
-    parser.add_argument("--dtype", default=visits.DTYPES[0], choices=["bfloat16", "float32"])
+    parser.add_argument("--dtype", choices=["bfloat16", "float32"])
+    parser.add_argument("--gpu", action="store_true", help="run the engines on this machine's GPU")
     visits.add_catalog_option(parser)
     args = parser.parse_args()
 
     def configured(**settings: object) -> Config:
-        overrides = {"engine": {"dtype": args.dtype, **settings}, "sampling": {"temperature": 0}}
+        device, dtype = ("cuda", "bfloat16") if args.gpu else ("cpu", visits.DTYPES[0])
+        settings |= {"device": device, "dtype": args.dtype or dtype}
+        overrides = {"engine": settings, "sampling": {"temperature": 0}}
         return load_config("local", overrides=overrides)
 
     config = configured(speculation="none")
     counts = args.drafts or [config.engine.draft_tokens]
-    python, model = install_engine(say), download_model(config.model.source, config.model.revision, say)
+    model = download_model(config.model.source, config.model.revision, say)
     adapters = demo_adapters(config, say)
     window = config.engine.max_model_len - config.sampling.max_tokens
     builder = PromptBuilder(ChatTokenizer.from_folder(model), config.prompt, window)
@@ -149,19 +127,21 @@ def main() -> None:
     with ExitStack() as stack:
         settings = [config, *(configured(speculation="ngram", draft_tokens=count) for count in counts)]
         with ThreadPoolExecutor(len(settings)) as starting:
-            engines = (engine(each, python, model, adapters) for each in settings)
-            urls = list(starting.map(stack.enter_context, engines))
+            flags = _SHARING_A_GPU if args.gpu else ()
+            starts = (engine(each, model, adapters, flags) for each in settings)
+            engines = list(starting.map(stack.enter_context, starts))
+        urls = [each.url for each in engines]
         for name in adapters:
             list(converse(urls, config, builder, Conversation(name, titles[:1], ["Hello!"])))
         for case, conversations in cases(titles, list(adapters), args.conversations).items():
             say(f"Measuring {case}")
-            before = [drafts(url) for url in urls]
+            before = [each.drafts() for each in engines]
             turns = [turn for each in conversations for turn in converse(urls, config, builder, each)]
             plain, *drafting = zip(*turns, strict=True)
-            for count, replies, url, start in zip(counts, drafting, urls[1:], before[1:], strict=True):
+            for count, replies, each, start in zip(counts, drafting, engines[1:], before[1:], strict=True):
                 same = sum(a.text == b.text for a, b in zip(plain, replies, strict=True))
                 speeds = (f"{rate(plain):.1f}", f"{rate(replies):.1f}", f"{rate(replies) / rate(plain):.2f}x")
-                kept = drafts(url).acceptance_since(start) or 0
+                kept = each.drafts().acceptance_since(start) or 0
                 rows.append((case, str(count), *speeds, f"{kept:.0%}", f"{same} of {len(plain)}"))
     header = ("replies of", "drafts", "tokens/s without", "with", "ratio", "drafts kept", "same text")
     print(table(rows, header, right=range(1, len(header))))
