@@ -67,6 +67,7 @@ def stock_vllm(served: Served, visits: list[list[Work]]) -> Run:
         arguments = engine_arguments(str(served.model), port, [*flags, "--dtype", dtype])
         with tempfile.TemporaryDirectory() as home:
             own = cpu_variables() | {"OMP_NUM_THREADS": str(CORES)}
+            del own["GOMP_SPINCOUNT"]  # With the machine to itself, it does best to spin.
             variables = engine_variables(os.environ, Path(home), own)
             command = [*cpu_engine_command(served.python), *arguments]
             runs.append(_serve(command, variables, port, requests, f"{dtype}, {CORES} threads"))

@@ -15,7 +15,7 @@ from mangaassist.adapters.publish import publish
 from mangaassist.adapters.registry import Registry
 from mangaassist.config.chat import SamplingConfig
 from mangaassist.config.names import Output
-from mangaassist.local.engine.command import SCRIPTS
+from mangaassist.local.engine.command import BLOCK_TOKENS, SCRIPTS
 from mangaassist.local.engine.install import download_model
 from mangaassist.local.harness import wait_until
 from mangaassist.model.request import chat_request
@@ -114,6 +114,18 @@ def test_only_a_listed_title_can_be_in_bold_though_drafts_copy_another(real, tmp
     assert bold([]) == set()
     assert bold(listed, temperature=0.7) <= listed
     wait_until(lambda: '"EngineDraftAcceptance"' in real.log("model"), "the launcher to report the drafts")
+
+
+def test_a_block_that_a_reply_s_last_drafts_fill_is_cached_for_the_next_turn(real):
+    prompt, greedy = [504, 1556, 2606, 314, 1573] * 10, {"model": "base", "temperature": 0}
+    filling = 2 * BLOCK_TOKENS + 1 - len(prompt)
+    first = invoke(real, prompt=prompt, max_tokens=filling, return_token_ids=True, **greedy)
+    longer = {"prompt": [*prompt, *first["choices"][0]["token_ids"], 30], "max_tokens": 1, "logprobs": 0}
+    cached, anew = (invoke(real, **longer, **greedy, **salt) for salt in ({}, {"cache_salt": "anew"}))
+
+    assert cached["usage"]["prompt_tokens_details"]["cached_tokens"] == 2 * BLOCK_TOKENS
+    chances = [each["choices"][0]["logprobs"]["token_logprobs"] for each in (cached, anew)]
+    assert chances[0] == pytest.approx(chances[1], abs=0.1)
 
 
 @pytest.mark.slow

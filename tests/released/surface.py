@@ -17,7 +17,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 TOPS = ("mangaassist", "stacks", "lambdas", "containers", "quantize")
-HEAVY = {"torch", "transformers", "vllm", "peft", "llmcompressor", "awq", "sagemaker", "cpu_int4"}
+HEAVY = {"torch", "transformers", "vllm", "peft", "llmcompressor", "awq", "sagemaker", "cpu_caching"}
 """Modules that import these run in an environment of their own."""
 
 

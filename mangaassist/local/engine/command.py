@@ -81,6 +81,8 @@ def cpu_variables() -> dict[str, str]:
         # Otherwise the first request for log-probabilities needs a C++ compiler, and waits for it.
         "TORCHDYNAMO_DISABLE": "1",
         "OMP_NUM_THREADS": str(threads()),
+        # A thread that spins for long, while its peer waits for a busy core, makes the engine 3 times slower.
+        "GOMP_SPINCOUNT": "1000",
         # Numba finds speculation's drafts. On OpenMP it would set torch's threads to one for every core.
         "NUMBA_THREADING_LAYER": "workqueue",
         "NUMBA_NUM_THREADS": "1",
@@ -88,9 +90,8 @@ def cpu_variables() -> dict[str, str]:
 
 
 def threads() -> int:
-    """One core is left to the rest of the system, since OpenMP threads wait for the slowest among them."""
     allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
-    return max(1, min(8, allowed - 1, (psutil.cpu_count(logical=False) or allowed) - 1))
+    return min(8, allowed, psutil.cpu_count(logical=False) or allowed)
 
 
 def has_bfloat16() -> bool:

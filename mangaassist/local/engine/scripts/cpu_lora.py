@@ -8,6 +8,7 @@ matrices. A batch takes two products, and between them each token keeps only its
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import cpu_caching
 import cpu_int4
 import cpu_sampling
 import torch
@@ -36,7 +37,9 @@ def join(a_stacks: Sequence[torch.Tensor], b_stacks: Sequence[torch.Tensor]) -> 
         downs.append(a[used])
         ups.append(b[used])
         owners += used.nonzero()[:, 0].tolist()
-    return Joined(torch.cat(downs).T, torch.block_diag(*ups), tuple(owners)) if owners else None
+    if not owners:
+        return None
+    return Joined(torch.cat(downs).T.contiguous(), torch.block_diag(*ups), tuple(owners))
 
 
 class JoinedLoRA(PunicaWrapperCPU):  # type: ignore[misc]
@@ -115,6 +118,7 @@ class Worker(CPUWorker):  # type: ignore[misc]
         CpuPlatform.get_punica_wrapper = classmethod(lambda _: f"{__name__}.{JoinedLoRA.__name__}")
         LoRAModelManager.activate_adapter = _activate_and_rejoin
         CPUModelRunner._bookkeeping_sync = _keep_books_without_rewinding
+        cpu_caching.install()
         cpu_int4.install()
         cpu_sampling.install()
         super().__init__(*args, **kwargs)
