@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from mangaassist.model.folder import read_json
+from mangaassist.release.jobs.entry import has_bfloat16
 
 BITS = 4
 
@@ -25,6 +26,9 @@ def llm_compressor(source: Path, output: Path, samples: list[list[int]], group_s
     weights = {"num_bits": BITS, "type": "int", "symmetric": False, "strategy": "group"}
     scheme = {"targets": ["Linear"], "weights": weights | {"group_size": group_size}}
     model = AutoModelForCausalLM.from_pretrained(source, dtype="auto")
+    stored = model.dtype
+    if not (torch.cuda.is_available() or has_bfloat16()):
+        model.float()
     oneshot(
         model=model,
         processor=AutoTokenizer.from_pretrained(source),
@@ -34,7 +38,7 @@ def llm_compressor(source: Path, output: Path, samples: list[list[int]], group_s
         max_seq_length=len(samples[0]),
         shuffle_calibration_samples=False,
     )
-    model.save_pretrained(output, save_compressed=True, max_shard_size="4GB")
+    model.to(stored).save_pretrained(output, save_compressed=True, max_shard_size="4GB")
     reset_session()  # It would keep the model, and the gate needs that memory.
     return dict(read_json(output / "config.json")["quantization_config"])
 

@@ -50,6 +50,13 @@ def gpu_bytes() -> int:
     return int(torch.cuda.mem_get_info()[0])
 
 
+def has_bfloat16() -> bool:
+    """Whether torch computes in it quickly on this CPU. Without the instructions, float32 is far quicker."""
+    import torch
+
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     """torch reports a failed allocation as a plain RuntimeError on the CPU, and libraries wrap it."""
     cause: BaseException | None = error

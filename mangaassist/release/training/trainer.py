@@ -89,7 +89,7 @@ def load(task: Task, source: Path) -> Any:
         entry.gpu_bytes()
         halves = torch.cuda.is_bf16_supported()
     else:
-        halves = torch.cpu._is_avx512_bf16_supported()
+        halves = entry.has_bfloat16()
     dtype = torch.bfloat16 if halves else torch.float32
     attention = "sdpa" if task.device == "cuda" else CPU_ATTENTION
     base = AutoModelForCausalLM.from_pretrained(
