@@ -44,12 +44,12 @@ def measure(commit: str, *, until_live: bool) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="do not wait for today's demo adapters")
+    parser.add_argument("--until-live", action="store_true", help="go on to wait for today's demo adapters")
     args = parser.parse_args()
     say("Version 0.1")
     then = measure(last_release.COMMIT, until_live=False)
     say("The last commit")
-    now = measure("HEAD", until_live=not args.quick)
+    now = measure("HEAD", until_live=args.until_live)
     print(f"{'seconds until':20}{'0.1':>8}{'now':>8}")
     for mark, seconds in now.items():
         print(f"{mark:20}{then.get(mark, then['up']):8.0f}{seconds:8.0f}")
