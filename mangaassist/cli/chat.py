@@ -25,7 +25,7 @@ _HELP = "Type a message. /prefer GENRE[, GENRE] sets your genres, Ctrl-C stops a
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", nargs="*", metavar="TEXT", help="the message; without it, a conversation")
     parser.add_argument("--user", default="guest", help="the test shopper to chat as (default: guest)")
-    parser.add_argument("--conversation", metavar="ID", help="the conversation to continue")
+    parser.add_argument("--conversation", metavar="ID", help="start or continue this one, not `default`")
     parser.add_argument("--prefer", metavar="GENRES", help="first store these comma-separated genres")
     parser.add_argument("--adapter", metavar="VERSION", help="try any published adapter, such as horror-v3")
     parser.add_argument("--prompt", metavar="VERSION", help="try any published system prompt")
