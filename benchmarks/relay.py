@@ -3,6 +3,7 @@
 import argparse
 import gc
 import tempfile
+from collections import Counter
 from itertools import accumulate
 from pathlib import Path
 
@@ -73,6 +74,9 @@ async def crowd(variables: dict[str, str], wire: Wire, folder: Path, streams: in
             f"{count:<9}{wire.most_streaming:>8}{count - load.whole:>8}{load.peak_megabytes:>6.0f}"
             f"{cost:>10.0f}{cost / base:>6.2f}x{load.tokens / frames:>14.1f}"
         )
+        endings = (wire.frames[name][-1][1] for name in load.names)
+        for message, times in Counter(each["message"] for each in endings if "code" in each).items():
+            print(f"  {times} × {message}")
 
 
 async def main(args: argparse.Namespace, variables: dict[str, str], folder: Path) -> None:

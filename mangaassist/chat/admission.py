@@ -182,6 +182,9 @@ class Admission:
             await asyncio.gather(self.count_instances(), self._announce())
             await asyncio.sleep(FLEET_POLL_SECONDS * random.uniform(0.8, 1.2))
 
+    async def withdraw(self) -> None:
+        await self._peers.withdraw()
+
     async def count_instances(self) -> None:
         """A failure leaves the last count in place."""
         try:

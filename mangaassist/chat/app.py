@@ -76,5 +76,5 @@ async def orchestrator(env: OrchestratorEnv, tokenizer: ChatTokenizer) -> AsyncI
                 await runner.cleanup()
                 await services.outcomes.flush()
                 await stop(*loops)
-                await services.meter.flush()
+                await asyncio.gather(services.meter.flush(), services.admission.withdraw())
         await services.redis.client.aclose()

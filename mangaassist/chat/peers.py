@@ -32,6 +32,12 @@ class Peers:
         expiry = {"expires_at": int(time.time()) + _ALIVE_SECONDS}
         await self._dynamo.call("PutItem", TableName=self._table, Item=pack(item | expiry))
 
+    async def withdraw(self) -> None:
+        """Leave this task's share to the others. If this fails, they take it a minute later."""
+        key = pack({"pk": _PARTITION, "sk": self._name})
+        with suppress(StoreError):
+            await self._dynamo.call("DeleteItem", TableName=self._table, Key=key)
+
     async def share(self, total: int) -> int:
         """This task's part of `total`. The newest get the remainder, as the oldest may have stopped."""
         if time.monotonic() >= self._stale_at:

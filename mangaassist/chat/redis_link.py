@@ -4,8 +4,8 @@ import asyncio
 import hashlib
 import logging
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from redis.asyncio import BlockingConnectionPool, Redis
@@ -19,6 +19,8 @@ REST_SECONDS = 1
 FAILURES = (RedisError, OSError, TimeoutError)
 _SERVER_STATES = ("BUSY", "MISCONF", "NOREPLICAS")
 """Refusals that every command would get, and that redis-py has no class for."""
+_LEAST_PASSES = 25
+"""Of the event loop. A call needs several, and one that must first connect about twenty."""
 log = logging.getLogger(__name__)
 
 
@@ -51,7 +53,7 @@ class RedisLink:
         if self.resting and not insist:
             return None
         try:
-            async with asyncio.timeout(self._timeout * (8 if insist else 1)):
+            async with _patience(self._timeout * (8 if insist else 1)):
                 if self._stale:
                     await self._drop_connections()
                 return await command()
@@ -76,6 +78,26 @@ class RedisLink:
                 with suppress(*FAILURES):
                     await self._pool.disconnect(inuse_connections=False)
                 self._stale = False
+
+
+@asynccontextmanager
+async def _patience(seconds: float) -> AsyncIterator[None]:
+    """A timeout that runs down in steps, so that a task whose own core is full does not blame Redis."""
+    loop = asyncio.get_running_loop()
+
+    def step(left: int) -> None:
+        nonlocal timer
+        if left:
+            timer = loop.call_later(seconds / _LEAST_PASSES, step, left - 1)
+        else:
+            deadline.reschedule(loop.time())
+
+    async with asyncio.timeout(None) as deadline:
+        timer = loop.call_later(seconds / _LEAST_PASSES, step, _LEAST_PASSES - 1)
+        try:
+            yield
+        finally:
+            timer.cancel()
 
 
 def _about_one_command(error: Exception) -> bool:

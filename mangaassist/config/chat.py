@@ -82,7 +82,8 @@ class TimeoutsConfig(Section):
     store: float = Field(3, gt=0, le=20)
     """Seconds for one DynamoDB call, retries included."""
     cache: float = Field(0.25, gt=0, le=5)
-    """Seconds for one Redis call, after which the task works without Redis for a while."""
+    """Seconds for one Redis call, after which the task works without Redis for a while. A task whose core is
+    full waits longer."""
     lease: float = Field(10, ge=1, le=120)
     """Seconds after a task's death until its turns may run again."""
     disconnect_grace: float = Field(15, ge=0, le=300)

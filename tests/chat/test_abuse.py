@@ -8,6 +8,7 @@ import pytest
 
 from mangaassist.aws.http import AwsHttp
 from mangaassist.chat.admission import Admission
+from mangaassist.chat.app import orchestrator
 from mangaassist.chat.records import Turn
 from mangaassist.chat.redis_link import RedisLink
 from mangaassist.chat.tasks import stop
@@ -153,3 +154,14 @@ async def test_without_redis_tasks_that_scaled_out_keep_to_the_fleet_s_slots(sys
             *(tasks[n % 10].admit(turn) for n, turn in enumerate(turns)), return_exceptions=True
         )
     assert Counter(verdict and verdict.code for verdict in verdicts) == {None: 16, "busy": 84}
+
+
+async def test_a_task_that_has_stopped_leaves_its_share_to_the_others(system, tokenizer):
+    def listed():
+        return sum(item["pk"] == "tasks" for item in system.items("adapter_table"))
+
+    first, before = system.tasks[0].env, listed()
+    env = first.model_copy(update={"port": free_port(), "chat_table": first.adapter_table})
+    async with orchestrator(env, tokenizer):
+        await eventually(lambda: listed() == before + 1)
+    assert listed() == before

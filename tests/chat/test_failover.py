@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import subprocess
+import time
 
 import pytest
 from redis.asyncio import Redis
@@ -121,3 +122,18 @@ async def test_a_command_that_redis_refuses_is_no_outage(redis_url, capsys):
     await link.client.aclose()
     printed = capsys.readouterr().out
     assert (printed.count('"RejectedCalls":1'), "CacheFailures" in printed) == (2, False)
+
+
+async def test_a_task_whose_own_core_is_full_does_not_take_redis_for_down(redis_url):
+    link = RedisLink(redis_url, None, 0.1, Metrics("test"))
+
+    async def hog():
+        while True:
+            time.sleep(0.05)  # noqa: ASYNC251
+            await asyncio.sleep(0)
+
+    hogging = asyncio.create_task(hog())
+    pong = await link.call(link.client.ping)
+    await stop(hogging)
+    await link.client.aclose()
+    assert (pong, link.outages) == (True, 0)
