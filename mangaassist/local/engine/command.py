@@ -59,9 +59,9 @@ def on_machine(declared: Mapping[str, str], machine: Mapping[str, str]) -> dict[
 
 
 def cpu_engine_command(python: Path) -> list[str]:
-    """`python` is the one that `install_engine` returns."""
+    """`python` is the one that `install_engine` returns. Run it with `cpu_variables`."""
     return [
-        *(str(python), "-m", "vllm.entrypoints.launchers.api_server.entry"),
+        *(str(python), "-m", "cpu_server"),
         *("--worker-cls", "cpu_lora.Worker"),
         *("--block-size", str(BLOCK_TOKENS)),
         *("--distributed-executor-backend", "uni"),
