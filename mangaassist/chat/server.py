@@ -8,6 +8,7 @@ import uuid
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
+from http import HTTPStatus
 
 from aiohttp import web
 
@@ -63,14 +64,15 @@ class GatewayServer:
         return web.json_response({"running": len(self.tasks)}, status=503 if self.draining else 200)
 
     async def _connect(self, request: web.Request) -> web.Response:
+        """Refusals are returned, since each one raised would leave a cycle, and a flood piles those up."""
         connection_id = _connection_id(request)
         if (identity := _identity(request)) is None:
-            raise web.HTTPUnauthorized
+            return web.Response(status=HTTPStatus.UNAUTHORIZED)
         shopper, expiry = identity
         if self.access.blocks(shopper):
-            raise web.HTTPForbidden
+            return web.Response(status=HTTPStatus.FORBIDDEN)
         if self.conduct.floods(shopper) or self.connects.take(shopper):
-            raise web.HTTPTooManyRequests
+            return web.Response(status=HTTPStatus.TOO_MANY_REQUESTS)
         try:
             await self.store.add_connection(connection_id, *identity)
         except StoreError as error:

@@ -2,9 +2,12 @@
 
 import asyncio
 import contextlib
+import gc
 from collections import Counter
 
+import aiohttp
 import pytest
+from aiohttp import web
 
 from mangaassist.aws.http import AwsHttp
 from mangaassist.chat.admission import Admission
@@ -165,3 +168,24 @@ async def test_a_task_that_has_stopped_leaves_its_share_to_the_others(system, to
     async with orchestrator(env, tokenizer):
         await eventually(lambda: listed() == before + 1)
     assert listed() == before
+
+
+async def test_refused_connects_leave_nothing_for_the_garbage_collector(system):
+    url = f"http://127.0.0.1:{system.tasks[0].env.port}/connect"
+    headers = {"connectionId": "c", "shopper": "hammer", "expiresAt": "1"}
+
+    def requests_kept():
+        return sum(type(each) is web.Request for each in gc.get_objects())
+
+    gc.disable()
+    try:
+        before, statuses = requests_kept(), Counter()
+        async with aiohttp.ClientSession() as session:
+            for _ in range(300):
+                async with session.post(url, headers=headers) as answer:
+                    statuses[answer.status] += 1
+        kept = requests_kept() - before
+    finally:
+        gc.enable()
+    assert statuses[429] > 200
+    assert kept < 100
