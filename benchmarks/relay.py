@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import sys
 import tempfile
 from collections import Counter
 from itertools import accumulate
@@ -77,6 +78,8 @@ async def crowd(variables: dict[str, str], wire: Wire, folder: Path, streams: in
         endings = (wire.frames[name][-1][1] for name in load.names)
         for message, times in Counter(each["message"] for each in endings if "code" in each).items():
             print(f"  {times} × {message}")
+    if loads[-1].whole < streams:
+        sys.exit("Not every stream arrived whole.")
 
 
 async def main(args: argparse.Namespace, variables: dict[str, str], folder: Path) -> None:

@@ -84,6 +84,7 @@ class RedisLink:
 async def _patience(seconds: float) -> AsyncIterator[None]:
     """A timeout that runs down in steps, so that a task whose own core is full does not blame Redis."""
     loop = asyncio.get_running_loop()
+    timer: asyncio.TimerHandle
 
     def step(left: int) -> None:
         nonlocal timer
@@ -93,7 +94,7 @@ async def _patience(seconds: float) -> AsyncIterator[None]:
             deadline.reschedule(loop.time())
 
     async with asyncio.timeout(None) as deadline:
-        timer = loop.call_later(seconds / _LEAST_PASSES, step, _LEAST_PASSES - 1)
+        step(_LEAST_PASSES)
         try:
             yield
         finally:
