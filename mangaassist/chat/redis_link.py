@@ -20,7 +20,7 @@ FAILURES = (RedisError, OSError, TimeoutError)
 _SERVER_STATES = ("BUSY", "MISCONF", "NOREPLICAS")
 """Refusals that every command would get, and that redis-py has no class for."""
 _LEAST_PASSES = 25
-"""Of the event loop. A call needs several, and one that must first connect about twenty."""
+"""Of the event loop. A call needs several, and more if it must first connect."""
 log = logging.getLogger(__name__)
 
 
