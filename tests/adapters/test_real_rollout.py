@@ -94,7 +94,7 @@ async def test_good_versions_are_promoted_and_bad_ones_remove_themselves(folders
     first, shoppers = table.route(GENRE).stable, Shoppers(real)
     traffic = asyncio.create_task(shoppers.run())
     try:
-        good, status, ended = await roll("trained further")
+        good, status, ended = await roll("jittered by 2%")
         assert (status, ended["stable"], ended["previous"]) == (0, good, first)
 
         status, refused = await adapter("publish", GENRE, folders["nan"])
