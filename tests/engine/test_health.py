@@ -1,6 +1,7 @@
 """`/ping` tells whether the engine generates, and the launcher restarts one that has gone wrong."""
 
 import asyncio
+import contextlib
 import json
 import sys
 
@@ -20,8 +21,11 @@ def emitted(capsys, name):
 
 
 def engine_of(launcher):
-    children = [each for each in psutil.Process().children() if each.status() != psutil.STATUS_ZOMBIE]
-    return next((each for each in children if str(launcher.control) in each.cmdline()), None)
+    for child in psutil.Process().children():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if child.status() != psutil.STATUS_ZOMBIE and str(launcher.control) in child.cmdline():
+                return child
+    return None
 
 
 async def restarted(launcher, old):
